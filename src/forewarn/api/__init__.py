@@ -1,0 +1,1 @@
+"""The public functions and Model. Heavy layers are imported only when called."""

@@ -1,0 +1,1 @@
+"""Response codes and row statistics."""

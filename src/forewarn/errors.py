@@ -1,0 +1,20 @@
+"""The one exception for a problem with the user's input."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Its message gives the offending value, where it is, and the remedy."""
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Quoted names for a message: 'a', 'b' and 3 more."""
+    quoted = [repr(str(name)) for name in names]
+    rest = len(quoted) - most
+    return ", ".join(quoted[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
+    allowed = list(choices)
+    if value not in allowed:
+        raise InputError(f"{option} cannot be {value!r}. Choose from {listing(allowed, 30)}.")

@@ -1,0 +1,1 @@
+"""Metrics, timeliness and drift, for any model's predictions."""

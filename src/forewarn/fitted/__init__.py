@@ -1,0 +1,1 @@
+"""What fitting leaves, as plain records that predict, explain and serialise."""

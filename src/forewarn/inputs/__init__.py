@@ -1,0 +1,1 @@
+"""Files, frames and databases to a typed event log or table; the simulator."""

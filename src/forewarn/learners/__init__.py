@@ -1,0 +1,1 @@
+"""The estimators. They know matrices and column sources, never logs or files."""

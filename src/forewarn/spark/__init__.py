@@ -1,0 +1,1 @@
+"""The same kernels, run on buckets of a Spark DataFrame."""

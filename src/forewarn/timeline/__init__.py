@@ -1,0 +1,1 @@
+"""Outcomes, feature descriptions, and the kernels that compute them."""

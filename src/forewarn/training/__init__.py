@@ -1,0 +1,1 @@
+"""Snapshots, splits, candidates and the backtest."""
