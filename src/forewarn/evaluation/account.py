@@ -1,0 +1,127 @@
+"""What a run read and how it found its model, as plain data. Times are ISO text."""
+
+from msgspec import Struct
+
+from forewarn.fitted.predictors import Step
+
+
+class Subject(Struct, frozen=True):
+    """What is predicted, for whom."""
+
+    kind: str
+    """churn, exit, event, labels (the user's own, on a log) or table."""
+    outcome: str
+    """A noun phrase: "no purchase within the next 30 days", "Churn = Yes"."""
+    population: str
+    """A plural noun phrase: "customers with any event in the last 90 days", "rows of churn.csv"."""
+    held_out: str
+    """What the figures were measured on: "the 2 latest cutoffs, which no choice has seen"."""
+    classes: tuple[str, ...] = ()
+    horizon_days: float | None = None
+    lead_days: float = 0.0
+
+
+class ColumnUse(Struct, frozen=True):
+    name: str
+    role: str
+    detail: str = ""
+
+
+class Period(Struct, frozen=True):
+    """One cutoff and its outcome window."""
+
+    cutoff: str
+    outcome_end: str
+    use: str
+    """training, backtest, "refit only" (its outcomes overlap the backtest) or dropped (an outage)."""
+    rows: int
+    positives: int
+
+
+class Reading(Struct, frozen=True):
+    source: str
+    rows_read: int
+    rows_used: int
+    left_out: dict[str, int]
+    columns: tuple[ColumnUse, ...]
+    notes: tuple[str, ...] = ()
+    start: str | None = None
+    end: str | None = None
+    customers: int | None = None
+    event_counts: dict[str, int] = {}
+    periods: tuple[Period, ...] = ()
+    outages: tuple[tuple[str, str], ...] = ()
+
+
+class Driver(Struct, frozen=True):
+    """A column that a model uses."""
+
+    name: str
+    reading: str
+    effect: float
+    """Stepwise: log-odds per standard deviation, signed. Others: percent of the model's influence."""
+    window_days: tuple[float, float] | None = None
+    """Far and near edges, in days before the cutoff."""
+    step: Step | None = None
+    span: tuple[float, float] | None = None
+    """The range of nearly all of its training values, for drawing `step`."""
+
+
+class StepwiseSearch(Struct, frozen=True):
+    """Curves have an entry per size, from one feature up."""
+
+    candidates: int
+    size: int
+    size_rule: str
+    null_deviance: float
+    deviances: tuple[float, ...]
+    improvements: tuple[float, ...]
+    validation_deviances: tuple[float, ...]
+    drivers: tuple[Driver, ...]
+
+
+class StumpSearch(Struct, frozen=True):
+    """Curves are the mean log loss after each tree. Drivers come most influential first."""
+
+    trees: int
+    training_curve: tuple[float, ...]
+    validation_curve: tuple[float, ...]
+    drivers: tuple[Driver, ...]
+
+
+class Trial(Struct, frozen=True):
+    """One setting of LightGBM. The first trial is the starting one."""
+
+    parameters: dict[str, float]
+    score: float
+    trees: int
+    pruned: bool = False
+    chosen: bool = False
+
+
+class BoostedSearch(Struct, frozen=True):
+    metric: str
+    folds: int
+    trials: tuple[Trial, ...]
+    drivers: tuple[Driver, ...]
+    interrupted: bool = False
+
+
+class DerivedTrial(Struct, frozen=True):
+    """Validation log loss with and without a kind of derived column, such as response codes."""
+
+    kind: str
+    columns: int
+    loss_with: float
+    loss_without: float
+    kept: bool
+
+
+class Search(Struct, frozen=True):
+    """Only the models that were fitted are present."""
+
+    blend: dict[str, float]
+    stepwise: StepwiseSearch | None = None
+    additive: StumpSearch | None = None
+    boosted: BoostedSearch | None = None
+    derived: tuple[DerivedTrial, ...] = ()
