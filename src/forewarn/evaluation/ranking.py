@@ -1,0 +1,62 @@
+"""Everything that depends only on the order of the scores, from one sort."""
+
+from functools import cached_property
+
+import numpy as np
+
+from forewarn.evaluation.arrays import ratio
+
+
+class Ranking:
+    """The weight of positives and of negatives at each distinct score, highest score first."""
+
+    def __init__(self, positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> None:
+        distinct, self.level = np.unique(-scores, return_inverse=True)
+        self.scores, self.positive, self.weights = -distinct, positive, weights
+        self.positives = np.bincount(self.level, weights * positive)
+        self.negatives = np.bincount(self.level, weights * ~positive)
+        # Running totals begin at zero, so that they are also the points of a curve.
+        self.hits = np.concatenate([[0.0], np.cumsum(self.positives)])
+        self.false_alarms = np.concatenate([[0.0], np.cumsum(self.negatives)])
+        self.taken = self.hits + self.false_alarms
+
+    @cached_property
+    def _positives_above(self) -> np.ndarray:
+        """The share of positives above each level, with a tie counting half."""
+        return (self.hits[1:] - self.positives / 2) / self.hits[-1]
+
+    @cached_property
+    def auc(self) -> float | None:
+        if not (self.hits[-1] and self.false_alarms[-1]):
+            return None
+        return min(1.0, float((self.negatives * self._positives_above).sum() / self.false_alarms[-1]))
+
+    def influence(self) -> np.ndarray:
+        """Each row's first-order effect on the AUC: DeLong's placement values, centred and weighted."""
+        negatives_below = 1 - (self.false_alarms[1:] - self.negatives / 2) / self.false_alarms[-1]
+        of_positive = (negatives_below - self.auc) / self.hits[-1]
+        of_negative = (self._positives_above - self.auc) / self.false_alarms[-1]
+        return self.weights * np.where(self.positive, of_positive[self.level], of_negative[self.level])
+
+    @property
+    def average_precision(self) -> float | None:
+        found = self.positives > 0
+        precision = self.hits[1:][found] / self.taken[1:][found]
+        return ratio((self.positives[found] * precision).sum(), self.hits[-1])
+
+    def lift(self, share: float = 0.1) -> float | None:
+        """Rows tied at the edge count in proportion, so that row order changes nothing."""
+        return ratio(np.interp(share * self.taken[-1], self.taken, self.hits), share * self.hits[-1])
+
+
+def class_rankings(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> list[Ranking]:
+    """One ranking for two classes; for more, each class against the rest."""
+    if scores.ndim == 1:
+        return [Ranking(labels == 1, scores, weights)]
+    return [Ranking(labels == place, scores[:, place], weights) for place in range(scores.shape[1])]
+
+
+def macro_auc(rankings: list[Ranking]) -> float | None:
+    """A class that never occurs has no AUC and is left out of the mean."""
+    areas = [ranking.auc for ranking in rankings if ranking.auc is not None]
+    return ratio(sum(areas), len(areas))

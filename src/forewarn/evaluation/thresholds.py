@@ -1,0 +1,26 @@
+"""The flagging rule for a user who has not chosen one."""
+
+from decimal import ROUND_FLOOR, Context, Decimal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from forewarn.evaluation.arrays import aligned, as_probabilities
+from forewarn.evaluation.ranking import class_rankings
+from forewarn.fitted.rule import Rule
+
+_EVEN_ODDS = 0.5
+_THREE_DIGITS_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
+
+
+def default_rule(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None) -> Rule:
+    """A half, lowered if need be until as many rows are flagged as have the outcome."""
+    classes, chances, weight = aligned(labels, as_probabilities(probabilities), weights)
+    if chances.ndim == 2:
+        return Rule(threshold=_EVEN_ODDS)
+    (ranking,) = class_rankings(classes, chances, weight)
+    edge = ranking.scores[np.searchsorted(ranking.taken[1:], ranking.hits[-1])]
+    # A threshold of zero would flag everyone.
+    edge = edge or ranking.scores[ranking.scores > 0].min(initial=_EVEN_ODDS)
+    # Rounding down keeps the row at the edge flagged.
+    return Rule(threshold=min(_EVEN_ODDS, float(_THREE_DIGITS_DOWN.plus(Decimal(str(edge))))))

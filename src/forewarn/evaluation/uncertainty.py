@@ -1,0 +1,49 @@
+"""How far an AUC would move if other customers had been drawn.
+
+Summing the rows' influence by customer gives the variance that a bootstrap over customers converges
+to (Obuchowski's clustered form of DeLong's estimate), in one pass and with no random numbers.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from forewarn.evaluation.ranking import Ranking, macro_auc
+
+Interval = tuple[float, float]
+_Z_95 = 1.959964
+
+
+class Estimate(NamedTuple):
+    value: float
+    influence: np.ndarray
+    """One entry per customer."""
+
+    @property
+    def margin(self) -> float:
+        count = len(self.influence)
+        return _Z_95 * math.sqrt(np.square(self.influence).sum() * count / (count - 1))
+
+    @property
+    def interval(self) -> Interval | None:
+        """Symmetric in log-odds, so that it stays between 0 and 1. A perfect ranking has no spread."""
+        if not 1e-12 < self.value < 1 - 1e-12:
+            return None
+        centre = math.log(self.value / (1 - self.value))
+        reach = self.margin / (self.value * (1 - self.value))
+        return (1 + math.tanh((centre - reach) / 2)) / 2, (1 + math.tanh((centre + reach) / 2)) / 2
+
+    def lead_over(self, other: "Estimate") -> Interval:
+        """The interval of the difference between two models on the same customers."""
+        lead = Estimate(self.value - other.value, self.influence - other.influence)
+        return lead.value - lead.margin, lead.value + lead.margin
+
+
+def estimate_auc(rankings: list[Ranking], customers: np.ndarray) -> Estimate | None:
+    """`customers` numbers them from zero. There is no estimate from one class or one customer."""
+    value = macro_auc(rankings)
+    if value is None or not customers.any():
+        return None
+    each = [np.bincount(customers, ranking.influence()) for ranking in rankings if ranking.auc is not None]
+    return Estimate(value, np.mean(each, axis=0))
