@@ -1,0 +1,113 @@
+"""Positions and labels for the pictures that the page draws itself: time lines, bars and steps."""
+
+from collections.abc import Sequence
+from datetime import datetime, time
+from typing import NamedTuple
+
+import numpy as np
+
+from forewarn.evaluation.account import Driver, Period, Reading, Search
+from forewarn.evaluation.timeliness import Band
+
+_MOST_PERIODS = 40
+_MOST_WINDOWS = 20
+_STEP_SAMPLES = 100
+
+
+class Stretch(NamedTuple):
+    """Its ends are shares of the whole time line."""
+
+    start: float
+    end: float
+
+
+class Calendar(NamedTuple):
+    start: str
+    end: str
+    periods: list[tuple[Period, Stretch]]
+    outages: list[Stretch]
+
+
+class StepPicture(NamedTuple):
+    driver: Driver
+    low: float
+    high: float
+    path: str
+    """In a box 100 wide and 100 high, with no effect half way up."""
+
+
+def css_share(part: float | None, whole: float | None = 1.0) -> str:
+    return f"{min(1.0, max(0.0, (part or 0) / whole)) if whole else 0:.2%}"
+
+
+def moment(iso: str) -> str:
+    when = _parsed(iso)
+    return f"{when.day} {when:%b %Y}" + ("" if when.time() == time() else f" {when:%H:%M}")
+
+
+def band_name(band: Band) -> str:
+    """In whole days, both ends included."""
+    first, last = int(band.start), int(np.ceil(band.end)) - 1
+    return f"{first:,}" if last <= first else f"{first:,}\N{EN DASH}{last:,}"
+
+
+def calendar(reading: Reading) -> Calendar:
+    """With very many cutoffs, an even selection that includes the first and last."""
+    periods = sorted(reading.periods, key=lambda period: _parsed(period.cutoff))
+    times = [reading.start, reading.end, periods[0].cutoff, *(period.outcome_end for period in periods)]
+    start, end = (pick(filter(None, times), key=_parsed) for pick in (min, max))
+    length = (_parsed(end) - _parsed(start)).total_seconds() or 1.0
+
+    def stretch(*ends: str) -> Stretch:
+        return Stretch(*((_parsed(each) - _parsed(start)).total_seconds() / length for each in ends))
+
+    shown = [
+        periods[place]
+        for place in np.unique(np.linspace(0, len(periods) - 1, _MOST_PERIODS).round().astype(int))
+    ]
+    spans = [(period, stretch(period.cutoff, period.outcome_end)) for period in shown]
+    return Calendar(start, end, spans, [stretch(*outage) for outage in reading.outages[:_MOST_PERIODS]])
+
+
+def windows(search: Search) -> list[tuple[Driver, float, float]]:
+    """The smallest model's features that look at a window, with its far and near edges."""
+    for found in filter(None, (search.stepwise, search.additive, search.boosted)):
+        edges = [(driver, *driver.window_days) for driver in found.drivers if driver.window_days]
+        if bounded := [each for each in edges if np.isfinite(each[1])]:
+            return bounded[:_MOST_WINDOWS]
+    return []
+
+
+def steps(drivers: Sequence[Driver]) -> tuple[float, list[StepPicture]]:
+    """Step functions on one shared scale, and the largest effect on that scale."""
+    sampled = [(driver, *found) for driver in drivers if (found := _sample(driver))]
+    reach = max((float(abs(effects).max()) for *_, effects in sampled), default=0.0)
+    return reach, [
+        StepPicture(driver, low, high, _path(effects / (reach or 1.0)))
+        for driver, low, high, effects in sampled
+    ]
+
+
+def _sample(driver: Driver) -> tuple[float, float, np.ndarray] | None:
+    if driver.step is None:
+        return None
+    cuts = [cut for cut in driver.step.thresholds if np.isfinite(cut)] or [0.0]
+    low, high = driver.span or (0.0, 0.0)
+    if not 0 < high - low < np.inf:
+        margin = (cuts[-1] - cuts[0]) / 10 or 0.5
+        low, high = cuts[0] - margin, cuts[-1] + margin
+    values = np.linspace(low, high, _STEP_SAMPLES)
+    if low <= cuts[0] < values[1]:
+        # A split between 0 and 1 can sit just above 0, where it would be too thin to see.
+        values[:4] = low
+    return low, high, driver.step.effect(values)
+
+
+def _path(effects: np.ndarray) -> str:
+    heights = (50 - 46 * effects).round(1)
+    jumps = "".join(f"H{place}V{heights[place]}" for place in np.flatnonzero(np.diff(heights)) + 1)
+    return f"M0 {heights[0]}{jumps}H{_STEP_SAMPLES}"
+
+
+def _parsed(iso: str) -> datetime:
+    return datetime.fromisoformat(iso).replace(tzinfo=None)
