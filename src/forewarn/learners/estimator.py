@@ -1,0 +1,178 @@
+"""What the scikit-learn estimators share: checked input, classes, folds, `prepare` and prediction."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.model_selection import check_cv
+from sklearn.utils import _safe_indexing, check_array, check_consistent_length, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_is_fitted,
+    column_or_1d,
+    has_fit_parameter,
+    validate_data,
+)
+
+from forewarn.errors import InputError, listing
+from forewarn.fitted.predictors import probabilities
+from forewarn.learners.folds import Folds, Split
+
+
+@dataclass(frozen=True)
+class Training:
+    """The checked arguments of `fit`."""
+
+    x: np.ndarray
+    """Float32 or float64, after `prepare`."""
+    names: list[str]
+    y: np.ndarray
+    """Each row's position in `classes_`, as float64."""
+    weights: np.ndarray
+    groups: np.ndarray | None
+    raw: Any
+    """The input as it came, for `prepare` to be refitted on."""
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A subclass writes `_fit` and `_log_odds`. Its parameters may include cv, prepare and random_state."""
+
+    _multiclass: ClassVar[bool] = False
+    _allows_nan: ClassVar[bool] = False
+
+    cv: Any = 5
+    prepare: Any = None
+    random_state: Any = 0
+
+    def _fit(self, training: Training) -> None:
+        raise NotImplementedError
+
+    def _log_odds(self, x: np.ndarray) -> np.ndarray:
+        """A vector for two classes, and a column per class for more."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows that share a value of `groups` stay on one side of every fold."""
+        labels, weights, groups = self._checked_rows(y, sample_weight, groups)
+        if self.prepare is None:
+            self.prepare_, x = None, validate_data(self, X, **self._array_rules())
+            names = getattr(self, "feature_names_in_", None)
+        else:
+            X = X if hasattr(X, "shape") else np.asarray(X)
+            validate_data(self, X, skip_check_array=True)
+            self.prepare_, x = self._fit_prepare(X, labels, groups)
+            names = _names_out(self.prepare_)
+        check_consistent_length(x, labels)
+        self.columns_ = [f"x{place}" for place in range(x.shape[1])] if names is None else list(names)
+        self._fit(Training(x, self.columns_, labels, weights, groups, X))
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The log-odds of `classes_[1]`, or a score per class where there are more than two."""
+        check_is_fitted(self)
+        if self.prepare_ is None:
+            return self._log_odds(validate_data(self, X, reset=False, **self._array_rules()))
+        return self._log_odds(self._numbers(self.prepare_.transform(X)))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        log_odds = self.decision_function(X)
+        if log_odds.ndim == 2:
+            return probabilities(log_odds)
+        return np.column_stack([probabilities(-log_odds), probabilities(log_odds)])
+
+    def predict(self, X: Any) -> np.ndarray:
+        log_odds = self.decision_function(X)
+        return self.classes_[log_odds.argmax(axis=1) if log_odds.ndim == 2 else (log_odds > 0).astype(int)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self._multiclass
+        tags.input_tags.allow_nan = self._allows_nan
+        return tags
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _folds(self, training: Training) -> Folds:
+        splits = self._splits(training)
+        if self.prepare is None:
+            return Folds.of_matrix(training.x, training.y, training.weights, splits)
+
+        def matrices(train: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            groups = None if training.groups is None else training.groups[train]
+            prepare, x = self._fit_prepare(_safe_indexing(training.raw, train), training.y[train], groups)
+            return x, self._numbers(prepare.transform(_safe_indexing(training.raw, valid)))
+
+        return Folds(training.y, training.weights, splits, matrices)
+
+    def _splits(self, training: Training) -> list[Split]:
+        if isinstance(self.cv, Integral):
+            return _dealt_splits(int(self.cv), training.y, training.groups, self._seed())
+        splitter = check_cv(self.cv, training.y, classifier=True)
+        splits = splitter.split(training.y[:, None], training.y, training.groups)
+        return [(np.asarray(train), np.asarray(valid)) for train, valid in splits]
+
+    def _checked_rows(
+        self, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """Labels, weights and groups. Sets `classes_`."""
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        weights = _check_sample_weight(sample_weight, y, dtype=np.float64, ensure_non_negative=True)
+        self._check_classes(np.bincount(labels, weights))
+        groups = None if groups is None else np.asarray(groups)
+        check_consistent_length(y, groups)
+        return labels.astype(np.float64), weights, groups
+
+    def _check_classes(self, class_weights: np.ndarray) -> None:
+        present = self.classes_[class_weights > 0]
+        if not len(present):
+            raise InputError("Every sample weight is zero. Give some rows a positive weight.")
+        if len(present) == 1:
+            raise InputError(f"y has only one class, {listing(present)}. Give rows of two classes.")
+        if len(self.classes_) > 2 and not self._multiclass:
+            raise InputError(
+                f"Only binary classification is supported. y has the classes {listing(self.classes_)}: "
+                "merge them into two, or use BoostedClassifier."
+            )
+
+    def _fit_prepare(self, raw: Any, labels: np.ndarray, groups: np.ndarray | None) -> tuple[Any, np.ndarray]:
+        prepare = clone(self.prepare)
+        extra = {"groups": groups} if groups is not None and has_fit_parameter(prepare, "groups") else {}
+        return prepare, self._numbers(prepare.fit_transform(raw, self.classes_[labels.astype(int)], **extra))
+
+    def _numbers(self, prepared: Any) -> np.ndarray:
+        return np.asarray(check_array(prepared, input_name="X", **self._array_rules()))
+
+    def _array_rules(self) -> dict[str, Any]:
+        finite = "allow-nan" if self._allows_nan else True
+        return {"dtype": [np.float64, np.float32], "ensure_all_finite": finite}
+
+
+def _names_out(prepare: Any) -> Any:
+    try:
+        return prepare.get_feature_names_out()
+    except AttributeError:  # a Pipeline has the method even when one of its steps lacks it
+        return None
+
+
+def _dealt_splits(count: int, y: np.ndarray, groups: np.ndarray | None, seed: int) -> list[Split]:
+    """Stratified folds of whole groups. Dealing them like cards copes with a class rarer than `count`."""
+    if count < 2:
+        raise InputError(f"cv cannot be {count}. Give 2 folds or more, or a scikit-learn splitter.")
+    unit = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    mean_label = np.bincount(unit, y) / np.bincount(unit)
+    units = len(mean_label)
+    if units < 2:
+        raise InputError("groups has only one value, so no fold can be held out. Give two groups or more.")
+    order = np.lexsort((np.random.default_rng(seed).random(units), mean_label))
+    fold = (np.argsort(order) % count)[unit]
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(min(count, units))]
