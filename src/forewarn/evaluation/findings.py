@@ -50,8 +50,9 @@ def _what(subject: Subject, backtest: Backtest) -> str:
         f"{percent(backtest.base_rate)} of those {count(backtest.rows)} rows "
         f"{'were of the commonest class' if backtest.by_class else 'had the outcome'}"
     )
+    verb = "predicts" if backtest.by_class else "estimates the chance of"
     return (
-        f"The model predicts {subject.outcome}, for {subject.population}. "
+        f"The model {verb} {subject.outcome}, for {subject.population}. "
         f"It was tested on {subject.held_out}; {seen}."
     )
 
@@ -75,7 +76,10 @@ def _quality(backtest: Backtest) -> str:
 
 def _beats_chance(backtest: Backtest) -> bool:
     model = backtest.model()
-    return (model.auc_interval[0] if model.auc_interval else model.auc or 0) > 0.5
+    if model.auc_interval:
+        return model.auc_interval[0] > 0.5
+    # There is no interval for a perfect ranking, or where the rows are too few to name a best model.
+    return backtest.best is not None and (model.auc or 0) > 0.5
 
 
 def _comparison(backtest: Backtest) -> str:
@@ -109,8 +113,8 @@ def _earliness(backtest: Backtest) -> str:
     if backtest.timeliness.basis == "silent_days":
         text = f"The churners that it flagged had typically been silent for {caught} already"
         return text + ("." if timing.median_missed is None else f"; those that it missed, for {missed}.")
-    text = f"When it flagged someone in time, the outcome typically came {caught} later"
-    return text + ("." if timing.median_missed is None else f"; those that it missed were {missed} away.")
+    text = f"The outcomes that it flagged were typically {caught} away"
+    return text + ("." if timing.median_missed is None else f"; those that it missed, {missed}.")
 
 
 def _action(backtest: Backtest, rule: Rule | None) -> str:
@@ -122,7 +126,7 @@ def _action(backtest: Backtest, rule: Rule | None) -> str:
     doubtful = model.auc is not None and not _beats_chance(backtest)
     opening = "Do not rely on it yet. It flags" if doubtful else "Act on"
     reach = "" if model.recall is None else f", and they made up {percent(model.recall)} of all who did"
-    profit = f"On those assumptions it would have made {count(decision.profit)}."
+    profit = f"On those assumptions the profit would have been {count(decision.profit)}."
     return _sentences(
         f"{opening} those with {rule.reading}.",
         f"That would have flagged {percent(decision.share_flagged)} of rows:",

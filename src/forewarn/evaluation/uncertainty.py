@@ -41,9 +41,14 @@ class Estimate(NamedTuple):
 
 
 def estimate_auc(rankings: list[Ranking], customers: np.ndarray) -> Estimate | None:
-    """`customers` numbers them from zero. There is no estimate from one class or one customer."""
+    """`customers` numbers them from zero. One customer, or one row of a class, shows no spread."""
     value = macro_auc(rankings)
-    if value is None or not customers.any():
+    judged = [ranking for ranking in rankings if ranking.auc is not None]
+    if value is None or not customers.any() or not any(map(_has_spread, judged)):
         return None
-    each = [np.bincount(customers, ranking.influence()) for ranking in rankings if ranking.auc is not None]
+    each = [np.bincount(customers, ranking.influence()) for ranking in judged]
     return Estimate(value, np.mean(each, axis=0))
+
+
+def _has_spread(ranking: Ranking) -> bool:
+    return 1 < int(ranking.positive.sum()) < len(ranking.positive) - 1

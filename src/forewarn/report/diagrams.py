@@ -71,8 +71,8 @@ def calendar(reading: Reading) -> Calendar:
 
 def windows(search: Search) -> list[tuple[Driver, float, float]]:
     """The smallest model's features that look at a window, with its far and near edges."""
-    for found in filter(None, (search.stepwise, search.additive, search.boosted)):
-        edges = [(driver, *driver.window_days) for driver in found.drivers if driver.window_days]
+    for drivers in (found.drivers for found in (search.stepwise, search.additive, search.boosted) if found):
+        edges = [(driver, *driver.window_days) for driver in drivers if driver.window_days]
         if bounded := [each for each in edges if np.isfinite(each[1])]:
             return bounded[:_MOST_WINDOWS]
     return []

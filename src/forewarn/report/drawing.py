@@ -43,7 +43,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "joined": {"linewidth": 1.6, "marker": "o", "markersize": 3.5},
     "dots": {"linestyle": "", "marker": "o", "markersize": 4.5},
     "dashed": {"linewidth": 1, "linestyle": (0, (3, 3))},
-    "ring": {"linestyle": "", "marker": "o", "markersize": 9, "fillstyle": "none", "markeredgewidth": 1.4},
+    "ring": {"linestyle": "", "marker": "o", "markersize": 9, "fillstyle": "none", "mew": 1.4, "zorder": 3},
 }
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
@@ -72,7 +72,7 @@ def draw(x: Axis, y: Axis, series: Sequence[Series]) -> Chart:
     """The first series is drawn on top."""
     shown = [each for each in series if len(each.x)]
     # The user's own matplotlib settings must not reach the report.
-    with style.context(_STYLE, after_reset=True):  # type: ignore[arg-type]
+    with style.context(_STYLE, after_reset=True):
         figure = Figure(figsize=(3.4, 2.65))
         axes = figure.add_axes((0.195, 0.16, 0.745, 0.81), xlim=x.limits, ylim=y.limits)
         axes.set_autoscalex_on(x.limits is None)

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from forewarn.evaluation import figures
+from forewarn.evaluation.account import Reading, Subject
+from forewarn.evaluation.backtest import Entry, HeldOut, assess
+from forewarn.evaluation.findings import Findings, summary
+from forewarn.fitted.rule import Rule
+
+RANDOM = np.random.default_rng(0)
+TRUTH, NOISE = RANDOM.random((2, 2000))
+LABELS = RANDOM.random(2000) < TRUTH
+
+
+def told(chances, baseline=None, labels=LABELS, threshold=0.5, **known):
+    entries = [Entry("blend", chances, 9), Entry("baseline", chances if baseline is None else baseline, 3)]
+    rule = Rule(threshold=threshold)
+    backtest = assess(HeldOut(labels, **known), entries, chosen="blend", baseline="baseline", rule=rule)
+    subject = Subject("exit", "a cancellation within 7 days", "active customers", "the latest cutoff")
+    return " ".join(summary(Findings("train", subject, Reading("log.csv", 0, 0, {}, ()), backtest, rule)))
+
+
+@pytest.mark.parametrize(
+    ("chances", "baseline", "verdict"),
+    [
+        (TRUTH, NOISE, "It beats the simple baseline"),
+        (TRUTH, TRUTH.round(2), "It is not measurably better than the simple baseline"),
+        ((TRUTH + NOISE) / 2, TRUTH, "It does worse than the simple baseline"),
+    ],
+)
+def test_the_verdict_on_the_baseline_is_honest(chances, baseline, verdict):
+    assert verdict in told(chances, baseline)
+
+
+def test_no_action_is_advised_on_noise():
+    assert "Do not rely on it yet" in told(NOISE)
+    assert "Act on those with a probability of at least 0.5" in told(TRUTH)
+
+
+def test_one_lucky_row_proves_nothing():
+    text = told([0.9, 0.1, 0.2, 0.3], labels=[1, 0, 0, 0])
+    assert "not been shown to beat chance" in text
+    assert "With only 1 row of the rarer outcome" in text
+
+
+def test_a_rule_that_flags_no_one_is_pointed_out():
+    assert "would have flagged no one" in told(TRUTH, threshold=1.0)
+
+
+def test_the_warning_time_is_given():
+    text = told([0.9, 0.1, 0.1], labels=[1, 1, 0], days_to_outcome=[1, 5.5, np.inf], horizon_days=7)
+    assert "typically 1 day away; those that it missed, 5.5 days." in text
+
+
+@pytest.mark.parametrize(
+    ("share", "text"),
+    [(0, "0%"), (0.00042, "0.042%"), (0.034, "3.4%"), (0.5, "50%"), (0.9996, "99.96%"), (1, "100%")],
+)
+def test_a_share_is_not_rounded_to_none_or_all(share, text):
+    assert figures.percent(share) == text
