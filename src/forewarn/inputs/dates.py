@@ -1,0 +1,177 @@
+"""Times as int64 microseconds on a log's clock. Day-first or month-first is judged from the whole column."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from forewarn.errors import InputError
+from forewarn.inputs.days import DAY_FIRST, MONTH_FIRST, ORDERS, order_of
+from forewarn.inputs.options import FileOptions
+from forewarn.inputs.raw import Mention, RawTable, as_strings, first_true, numbered
+from forewarn.inputs.stamps import DAY, EARLIEST, LATEST, formatted_times, take_apart, uniform_times
+
+NO_TIME = np.iinfo(np.int64).min
+_FORMAT_HINT = "--date-format, such as %d/%m/%Y or %m/%d/%Y"
+
+
+@dataclass
+class TimeEvidence:
+    """What the values of one column have shown so far. Batches of rows add to it."""
+
+    zoned: bool = False
+    counts: set[str] = field(default_factory=set)
+    against: dict[str, Mention] = field(default_factory=dict)
+    """For each order, a date that only other orders can read."""
+    differing: dict[tuple[str, str], Mention] = field(default_factory=dict)
+    dotted: bool = False
+    unreadable: bool = False
+
+    def add(self, raw: RawTable, name: str) -> "TimeEvidence":
+        if (times := raw.study(uniform_times, name)) is not None:
+            self.zoned = self.zoned or _is_zoned(times)
+            return self
+        stamps = raw.study(take_apart, name)
+        table = stamps.table
+        readable = table.select(pl.any_horizontal(pl.col(*ORDERS).is_not_null())).to_series()
+        self.zoned = self.zoned or bool(table["zoned"].any())
+        self.counts |= set(table["count"].drop_nulls().unique())
+        self.unreadable = self.unreadable or bool((table["text"].is_not_null() & ~readable).any())
+        for index, order in enumerate(ORDERS):
+            if (code := first_true(readable & table[order].is_null())) is not None:
+                self.against.setdefault(order, raw.mention(name, stamps.first_row(code)))
+            for other in ORDERS[:index]:
+                if (code := first_true(table[order] != table[other])) is not None:
+                    self.differing.setdefault((other, order), raw.mention(name, stamps.first_row(code)))
+                    self.dotted = bool(re.match(r"\d+\.", table["text"][code]))
+        return self
+
+    @property
+    def proven(self) -> str | None:
+        """The order, if the values allow only one."""
+        fitting = [order for order in ORDERS if order not in self.against]
+        return fitting[0] if len(fitting) == 1 else None
+
+
+def time_spelling(evidence: TimeEvidence, options: FileOptions, usual: str = "") -> str:
+    """A format, an order such as "day first", a count such as "Unix seconds", or "" for ISO and typed times.
+
+    The option decides, then the column's values, then the `usual` spelling that a model saved.
+    """
+    if options.date_format:
+        return _stated_spelling(options.date_format)
+    fitting = [order for order in ORDERS if order not in evidence.against]
+    if not fitting:
+        raise InputError(
+            f"The dates mix two orders: {evidence.against[MONTH_FIRST]()} is not month first, and "
+            f"{evidence.against[DAY_FIRST]()} is not day first. Export them in one format."
+        )
+    doubts = [mention for pair, mention in evidence.differing.items() if set(pair) <= set(fitting)]
+    if ("%" in usual and evidence.unreadable) or (doubts and order_of(usual) in fitting):
+        return usual
+    if doubts and not (evidence.dotted or evidence.unreadable):  # nobody writes the month first with dots
+        raise InputError(f"The date {doubts[0]()} is ambiguous. Give its order with {_FORMAT_HINT}.")
+    return fitting[0] if evidence.against else min(evidence.counts, default="")
+
+
+def parse_times(raw: RawTable, name: str, spelling: str, timezone: str) -> pl.Series:
+    """A column as Int64 microseconds, null where it is blank."""
+    column = raw.frame[name]
+    if "%" in spelling and not column.dtype.is_temporal():
+        times = _stated_times(raw, name, spelling, timezone)
+    elif (uniform := raw.study(uniform_times, name)) is not None:
+        times = _on_clock(uniform, timezone)
+    else:
+        times = _loose_times(raw, name, spelling, timezone)
+    return times.alias(name)
+
+
+def looks_like_dates(column: pl.Series) -> bool:
+    """Whether a column is typed as dates, or holds only text that spells them."""
+    if column.dtype in (pl.Date, pl.Datetime):
+        return True
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return False
+    for cells in (column.drop_nulls().head(20), column):  # a column of words fails at once
+        table = take_apart(cells).table.drop_nulls("text")
+        dated = pl.coalesce(*ORDERS).is_not_null() & pl.col("count").is_null() & (pl.col("text") != "0")
+        if not table.select(dated.all()).item():
+            return False
+    return table.height > 0
+
+
+def parse_time(value: str | date | datetime | np.datetime64, timezone: str | None = "UTC") -> int:
+    """One time that a user gave, such as a cutoff."""
+    raw = numbered(pl.DataFrame({"time": [str(value)]}), "")
+    zone = check_timezone(timezone)
+    try:
+        time = parse_times(raw, "time", time_spelling(TimeEvidence().add(raw, "time"), FileOptions()), zone)[
+            0
+        ]
+    except InputError:
+        time = None
+    if time is None:
+        raise InputError(
+            f"Cannot be sure what time {str(value)!r} is. Write it as 2024-03-01 or 2024-03-01T18:30."
+        )
+    return int(time)
+
+
+def format_time(microseconds: int) -> str:
+    """2024-03-01 for a midnight, and otherwise 2024-03-01 18:30:00."""
+    moment = datetime(1970, 1, 1) + timedelta(microseconds=min(max(int(microseconds), EARLIEST), LATEST))
+    return moment.isoformat(" ", "seconds") if microseconds % DAY else moment.date().isoformat()
+
+
+def check_timezone(timezone: str | None) -> str:
+    try:
+        pl.Series([0], dtype=pl.Datetime("us", "UTC")).dt.convert_time_zone(timezone or "UTC")
+    except (pl.exceptions.PolarsError, TypeError):
+        raise InputError(f"--timezone {timezone!r} is unknown. Give a name such as Europe/Paris.") from None
+    return timezone or "UTC"
+
+
+def _stated_spelling(stated: str) -> str:
+    if "%" in stated:
+        return stated.replace(".%f", "%.f")  # Python's way to write a fraction
+    if re.match(r"(?i)(day|month|year).?first$|[dmy]+\W?[dmy]+\W?[dmy]+\b", stated):
+        return next(order for order in ORDERS if order[0] == stated[0].lower())
+    raise InputError(f"{stated!r} is not a date format. Give {_FORMAT_HINT}.")
+
+
+def _stated_times(raw: RawTable, name: str, layout: str, timezone: str) -> pl.Series:
+    """Cells that the format does not fit, such as those with a time added, still take its order."""
+    text = as_strings(raw.frame[name]).str.strip_chars()
+    try:
+        times = _on_clock(formatted_times(text, layout), timezone)
+    except pl.exceptions.PolarsError:
+        raise InputError(f"{layout!r} is not a whole date format. Give {_FORMAT_HINT}.") from None
+    rest = times.is_null() & text.is_not_null()
+    if not rest.any():
+        return times
+    return times.scatter(rest.arg_true(), _loose_times(raw.filter(rest), name, layout, timezone))
+
+
+def _loose_times(raw: RawTable, name: str, spelling: str, timezone: str) -> pl.Series:
+    stamps = raw.study(take_apart, name)
+    times, zoned = stamps.table[order_of(spelling) or DAY_FIRST], stamps.table["zoned"]
+    if (code := first_true(times.is_null() & stamps.table["text"].is_not_null())) is not None:
+        raise InputError(
+            f"Cannot read {raw.cell(name, stamps.first_row(code))} as a date. "
+            f"Correct it, or give {_FORMAT_HINT}."
+        )
+    if zoned.any():
+        times = _on_clock(times.cast(pl.Datetime("us", "UTC")), timezone).zip_with(zoned, times)
+    return times.gather(stamps.codes)
+
+
+def _is_zoned(times: pl.Series) -> bool:
+    return getattr(times.dtype, "time_zone", None) is not None
+
+
+def _on_clock(times: pl.Series, timezone: str) -> pl.Series:
+    if _is_zoned(times) and timezone != "UTC":
+        times = times.dt.convert_time_zone(timezone).dt.replace_time_zone(None)
+    return times.to_physical()

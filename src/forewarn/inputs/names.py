@@ -1,0 +1,100 @@
+"""What a column's name says about it."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from forewarn.errors import InputError, listing
+
+_PEOPLE = "customer cust user account client member subscriber visitor player student person shopper buyer"
+_KEYS = ("id", "", "key", "no", "number", "num", "nr", "uuid", "code", "ref")
+_HAPPENINGS = "event order invoice transaction txn purchase activity action visit session sale log payment"
+_WHEN = ("timestamp", "datetime", "time", "date", "ts", "at", "dt", "day")
+
+
+def _pairs(heads: str, tails: Sequence[str]) -> set[str]:
+    return {head + tail for head in heads.split() for tail in tails}
+
+
+# A later tier counts only when no column has a name from an earlier one.
+_USUAL: dict[str, list[set[str]]] = {
+    "customer": [
+        _pairs(_PEOPLE, [key for key in _KEYS if key])
+        | _pairs("id", _PEOPLE.split())
+        | {"uid", "distinctid"},
+        set(_PEOPLE.split()),
+        {"userpseudoid", "anonymousid", "cid", "msno", "username", "email", "customeremail"},
+    ],
+    "time": [
+        _pairs(_HAPPENINGS, _WHEN)
+        | _pairs("created occurred ordered purchased logged happened", ("at", "on", "date", "time", ""))
+        | {"timestamp", "datetime", "time", "date", "ts"},
+        {"day", "dt", "when", "datum", "fecha"},
+    ],
+    "event": [
+        _pairs("event action activity", ("", "type", "name", "kind")),
+        _pairs("transaction interaction behavior behaviour", ("type",)) | {"type", "kind"},
+    ],
+    "order": [_pairs("order invoice basket receipt", _KEYS), _pairs("transaction txn", _KEYS)],
+    "cutoff": [_pairs("cutoff asof snapshot", ("", "time", "date", "at"))],
+    "label": [{"label"}, {"target", "outcome", "y", "churn", "churned"}],
+}
+_CODE_WORDS = {"id", "uuid", "guid", "key", "code", "sku", "zip", "zipcode", "postcode", "phone", "ref"}
+_CODE_NAMES = _pairs(f"{_PEOPLE} order invoice product item store shop article row", _KEYS) | _pairs(
+    f"{_HAPPENINGS} stock postal phone card ticket serial device", [key for key in _KEYS if key]
+)
+_AMOUNT_WORDS = set(
+    "amount amt price cost revenue total value spend sales quantity qty count income salary balance"  # noqa: SIM905
+    " fee charge charges age duration seconds minutes days clicks".split()
+)
+
+
+def plain(name: str) -> str:
+    """A name without its case, spaces and joining marks."""
+    return re.sub(r"[\s_.\-]+", "", name).casefold() or name
+
+
+def matching(name: str, columns: Sequence[str]) -> str | None:
+    """The column that `name` means."""
+    if name in columns:
+        return name
+    found = [column for column in columns if plain(column) == plain(name)]
+    if len(found) > 1:
+        raise InputError(f"{name!r} could be any of the columns {listing(found)}. Spell it exactly.")
+    return found[0] if found else None
+
+
+def usual_column(columns: Iterable[str], kind: str) -> str | None:
+    """The one column with a usual name for `kind`."""
+    found = usual_columns(columns, kind)
+    if len(found) > 1:
+        remedy = "Rename all but one" if kind in ("cutoff", "label") else f"Choose one with --{kind}"
+        raise InputError(f"The {kind} column could be any of {listing(found)}. {remedy}.")
+    return found[0] if found else None
+
+
+def usual_columns(columns: Iterable[str], kind: str) -> list[str]:
+    names = {column: plain(re.sub(r"(?i)\W*(\(.*\)|#|[ _]utc)$", "", column)) for column in columns}
+    tiers = ([column for column, name in names.items() if name in tier] for tier in _USUAL[kind])
+    return next((found for found in tiers if found), [])
+
+
+def names_a_code(name: str) -> bool:
+    words = _words(name)
+    return plain(name) in _CODE_NAMES or bool(_CODE_WORDS & set(words[-1:])) or words[:1] == ["id"]
+
+
+def names_an_amount(name: str) -> bool:
+    return bool(_AMOUNT_WORDS & set(_words(name))) and not names_a_code(name)
+
+
+def names_a_date(name: str) -> bool:
+    return bool({"date", "timestamp", "datetime", "at", "dt", "ts"} & set(_words(name)[-1:]))
+
+
+def names_nothing(name: str) -> bool:
+    """Whether it is an index that a data frame left in its export."""
+    return bool(re.fullmatch(r"Unnamed: \d+|__index_level_\d+__|index", name))
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

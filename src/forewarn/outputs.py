@@ -1,0 +1,94 @@
+"""Write files so that a kill, a full disk or Ctrl-C never harms the one that was there."""
+
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+
+from forewarn.errors import InputError
+
+_PARQUET = (".parquet", ".pq")
+
+
+def check_output(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> None:
+    """Refuse a path that could not or should not be written, before the work starts."""
+    path = Path(path)
+    try:
+        if path.is_dir():
+            raise InputError(f"The output {path} is a folder. Give --out a file's name.")
+        if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+            raise InputError(f"The output {path} is also an input. Give --out another name.")
+        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+            raise InputError(f"The output {path} is not a writable file. Give --out another name.")
+        if not path.parent.is_dir():
+            raise InputError(f"The folder of {path} does not exist. Create it, or change --out.")
+        _reserve_beside(path.resolve()).unlink()
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def check_table_suffix(path: str | os.PathLike[str]) -> None:
+    if Path(path).suffix.lower() not in (".csv", *_PARQUET):
+        raise InputError(f"Cannot tell the format of {path}. End --out with .csv or .parquet.")
+
+
+@contextmanager
+def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A temporary path that replaces `path` once it is whole and on disk."""
+    target, draft = Path(path).resolve(), None
+    try:
+        draft = _reserve_beside(target)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        raise _unwritable(Path(path), error) from None
+    finally:
+        if draft is not None:
+            draft.unlink(missing_ok=True)
+
+
+def write_frames(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
+    """Stream frames with the same columns into one CSV or Parquet file."""
+    check_table_suffix(path)
+    write = _write_parquet if Path(path).suffix.lower() in _PARQUET else _write_csv
+    rest = iter(frames)
+    with atomic(path) as draft:
+        write(next(rest, pl.DataFrame()), rest, draft)
+
+
+def as_text(cell: str) -> str:
+    """A composed cell that no spreadsheet will run as a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def _write_csv(first: pl.DataFrame, rest: Iterator[pl.DataFrame], path: Path) -> None:
+    with path.open("wb") as file:
+        for index, frame in enumerate(chain([first], rest)):
+            frame.write_csv(file, include_header=index == 0, datetime_format="%Y-%m-%d %H:%M:%S%.f")
+
+
+def _write_parquet(first: pl.DataFrame, rest: Iterator[pl.DataFrame], path: Path) -> None:
+    from pyarrow import parquet
+
+    schema = first.head(0).to_arrow().schema
+    with parquet.ParquetWriter(path, schema, use_dictionary=False) as writer:
+        for frame in chain([first], rest):
+            writer.write_table(frame.cast(first.schema).to_arrow())
+
+
+def _reserve_beside(path: Path) -> Path:
+    draft = path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.part")
+    draft.touch(exist_ok=False)
+    return draft
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write {path}: {error.strerror or error}. Make room, or change --out.")
