@@ -98,8 +98,8 @@ def find_extent(calendar: Calendar, until: int | None, source: str) -> Extent:
     notes = [*_stray_notes(strays), *_outage_notes(gaps)]
     if labelled_until < end:
         notes.append(
-            f"The last day, {format_time(labelled_until)}, has far fewer events than usual, so it is taken as "
-            "part-finished and gives no labels. If it is whole, state the end with --until."
+            f"The last day, {format_time(labelled_until)}, has far fewer events than usual, so it is "
+            "taken as part-finished and gives no labels. If it is whole, state the end with --until."
         )
     left_out = {**calendar.left_out, STRAY: int(strays[:, 0].sum())}
     left_out = {reason: count for reason, count in sorted(left_out.items()) if count}
@@ -147,12 +147,14 @@ def _outage_notes(gaps: tuple[tuple[int, int], ...]) -> list[str]:
 
 @kernel
 def _by_day(times: np.ndarray, first_day: int, length: int) -> np.ndarray:
-    table = np.zeros((length, 3), np.int64)
-    for time in times:
-        day = time // DAY - first_day
-        if table[day, 0] == 0 or time < table[day, 1]:
-            table[day, 1] = time
-        if table[day, 0] == 0 or time > table[day, 2]:
-            table[day, 2] = time
-        table[day, 0] += 1
+    table, row = np.zeros((length, 3), np.int64), 0
+    table[:, 1], table[:, 2] = np.iinfo(np.int64).max, np.iinfo(np.int64).min
+    while row < len(times):  # a run of one day at a time, since most logs are in time order
+        day, start = times[row] // DAY, row
+        first = last = times[row]
+        while row < len(times) and day * DAY <= times[row] < (day + 1) * DAY:
+            first, last, row = min(first, times[row]), max(last, times[row]), row + 1
+        day -= first_day
+        table[day, 0] += row - start
+        table[day, 1], table[day, 2] = min(table[day, 1], first), max(table[day, 2], last)
     return table

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from forewarn.errors import InputError
-from forewarn.inputs.days import DAY_FIRST, MONTH_FIRST, ORDERS, order_of
+from forewarn.inputs.days import DAY_FIRST, MONTH_FIRST, ORDERS, YEAR_FIRST, order_of
 from forewarn.inputs.options import FileOptions
 from forewarn.inputs.raw import Mention, RawTable, as_strings, first_true, numbered
 from forewarn.inputs.stamps import DAY, EARLIEST, LATEST, formatted_times, take_apart, uniform_times
@@ -26,6 +26,7 @@ class TimeEvidence:
     against: dict[str, Mention] = field(default_factory=dict)
     """For each order, a date that only other orders can read."""
     differing: dict[tuple[str, str], Mention] = field(default_factory=dict)
+    spans: dict[str, tuple[int, int]] = field(default_factory=dict)
     dotted: bool = False
     unreadable: bool = False
 
@@ -42,6 +43,9 @@ class TimeEvidence:
         for index, order in enumerate(ORDERS):
             if (code := first_true(readable & table[order].is_null())) is not None:
                 self.against.setdefault(order, raw.mention(name, stamps.first_row(code)))
+            if table[order].count():
+                ends = [*self.spans.get(order, ()), *table[order].drop_nulls().sort().gather([0, -1])]
+                self.spans[order] = min(ends), max(ends)
             for other in ORDERS[:index]:
                 if (code := first_true(table[order] != table[other])) is not None:
                     self.differing.setdefault((other, order), raw.mention(name, stamps.first_row(code)))
@@ -49,10 +53,20 @@ class TimeEvidence:
         return self
 
     @property
+    def fitting(self) -> list[str]:
+        """The orders that read every date. 25/03/24 is seldom year first, so that needs a sign: it must
+        put the dates far closer together than the other orders do.
+        """
+        orders = [order for order in ORDERS if order not in self.against]
+        widths = {order: last - first for order, (first, last) in self.spans.items() if order in orders}
+        year_first = widths.pop(YEAR_FIRST, None)
+        unlikely = year_first is not None and widths and 2 * year_first >= min(widths.values())
+        return orders[:-1] if unlikely else orders
+
+    @property
     def proven(self) -> str | None:
         """The order, if the values allow only one."""
-        fitting = [order for order in ORDERS if order not in self.against]
-        return fitting[0] if len(fitting) == 1 else None
+        return self.fitting[0] if len(self.fitting) == 1 else None
 
 
 def time_spelling(evidence: TimeEvidence, options: FileOptions, usual: str = "") -> str:
@@ -62,7 +76,9 @@ def time_spelling(evidence: TimeEvidence, options: FileOptions, usual: str = "")
     """
     if options.date_format:
         return _stated_spelling(options.date_format)
-    fitting = [order for order in ORDERS if order not in evidence.against]
+    if usual == YEAR_FIRST and usual not in evidence.against:
+        return usual
+    fitting = evidence.fitting
     if not fitting:
         raise InputError(
             f"The dates mix two orders: {evidence.against[MONTH_FIRST]()} is not month first, and "
@@ -71,7 +87,8 @@ def time_spelling(evidence: TimeEvidence, options: FileOptions, usual: str = "")
     doubts = [mention for pair, mention in evidence.differing.items() if set(pair) <= set(fitting)]
     if ("%" in usual and evidence.unreadable) or (doubts and order_of(usual) in fitting):
         return usual
-    if doubts and not (evidence.dotted or evidence.unreadable):  # nobody writes the month first with dots
+    settled = evidence.dotted and YEAR_FIRST not in fitting  # nobody writes the month first with dots
+    if doubts and not (settled or evidence.unreadable):
         raise InputError(f"The date {doubts[0]()} is ambiguous. Give its order with {_FORMAT_HINT}.")
     return fitting[0] if evidence.against else min(evidence.counts, default="")
 

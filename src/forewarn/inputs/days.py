@@ -22,7 +22,7 @@ _MONTH_NAMES = (
 )
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _PIECE = r"([0-9]{1,4}|[^\W\d_]{3,10})(?:st|nd|rd|th)?"
-_DAY = re.compile(rf"{_PIECE}([-/., ]+){_PIECE}[-/., ]+{_PIECE}\.?|([0-9]{{4}})()([0-9]{{2}})([0-9]{{2}})")
+_DAY = re.compile(rf"{_PIECE}[-/., ]+{_PIECE}[-/., ]+{_PIECE}\.?|([0-9]{{4}})([0-9]{{2}})([0-9]{{2}})")
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -31,7 +31,7 @@ def day_readings(text: str) -> dict[str, int]:
     match = _DAY.fullmatch(_WEEKDAY.sub("", text))
     if match is None:
         return {}
-    first, mark, second, third = (piece for piece in match.groups() if piece is not None)
+    first, second, third = (piece for piece in match.groups() if piece is not None)
     if len(first) == 4 and first.isdigit():
         layouts = dict.fromkeys(ORDERS, (first, second, third))
     elif first.isalpha():
@@ -40,7 +40,7 @@ def day_readings(text: str) -> dict[str, int]:
         layouts = dict.fromkeys(ORDERS, (third, second, first))
     else:
         layouts = {DAY_FIRST: (third, second, first), MONTH_FIRST: (third, first, second)}
-        if mark == "-" and len(first) == len(third) == 2:
+        if len(first) == len(third) == 2:
             layouts[YEAR_FIRST] = first, second, third
     days = {order: _days(*layout) for order, layout in layouts.items()}
     return {order: day for order, day in days.items() if day is not None}

@@ -105,8 +105,8 @@ def _has_padded_quotes(frame: pl.DataFrame) -> bool:
 def _fitted(file: _TextFile, width: int, line: int, cells: list[str]) -> list[str | None]:
     if extra := [cell for cell in cells[width:] if cell.strip()]:
         raise InputError(
-            f"{file.path}, line {line:,} has {len(cells)} fields where the header has {width}; the first extra "
-            f"one is {extra[0][:60]!r}. Put quotes around values that contain {file.separator!r}."
+            f"{file.path}, line {line:,} has {len(cells)} fields where the header has {width}; the first "
+            f"extra one is {extra[0][:60]!r}. Put quotes around values that contain {file.separator!r}."
         )
     return [cell or None for cell in cells[:width]] + [None] * (width - len(cells))
 

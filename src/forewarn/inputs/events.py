@@ -14,7 +14,7 @@ import psutil
 from forewarn.errors import InputError
 from forewarn.inputs.census import STRAY, Census, find_extent, take_census
 from forewarn.inputs.dates import parse_time
-from forewarn.inputs.formats import loaded_size
+from forewarn.inputs.formats import Wanted, loaded_size
 from forewarn.inputs.logs import EventLog, Log, Origin
 from forewarn.inputs.options import FileOptions
 from forewarn.inputs.parted import PartedLog
@@ -84,8 +84,8 @@ def _read(origin: Origin) -> Log:
     files = source_files(origin.source)
     source = files or load_frame(origin.source, origin.options)
 
-    def batches(rows: int | None) -> Iterator[RawTable]:
-        return read_batches(source, origin.options, request.wants, rows, name)
+    def batches(rows: int | None, wanted: Wanted = request.wants) -> Iterator[RawTable]:
+        return read_batches(source, origin.options, wanted, rows, name)
 
     head = read_head(source, origin.options, name)
     survey = Survey(head, request, origin.options)
@@ -97,7 +97,8 @@ def _read(origin: Origin) -> Log:
     if size <= _WHOLE * cap:
         return _in_memory(join_tables(list(batches(None)), name), survey, origin, until)
     rows = max(int(_BATCH * cap / (16 * sum(map(request.wants, head.frame.columns)))), 100)
-    for raw in batches(rows):
+    keys = survey.draft.customer, survey.draft.event  # they need no judging
+    for raw in batches(rows, lambda column: request.wants(column) and column not in keys):
         survey.add(raw)
     announce("Splitting the log by customer")
     parts = math.ceil(size / (_PART * cap))

@@ -26,7 +26,7 @@ PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
 def read_file(path: Path, options: FileOptions, wanted: Wanted, batch_rows: int | None) -> Iterator[RawTable]:
-    """At least one table. Columns that are not `wanted` may be left unread, as may rows if `batch_rows` is 0."""
+    """At least one table. Columns not `wanted` may be left unread, as may rows if `batch_rows` is 0."""
     start = signature(path)
     if _is_parquet(path):
         return _read_parquet(path, wanted, batch_rows)
@@ -55,9 +55,10 @@ def _is_parquet(path: Path) -> bool:
 
 @contextmanager
 def _parsing(path: Path, kind: str, *errors: type[Exception]) -> Iterator[None]:
+    failures = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *errors
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *errors) as error:
+    except failures as error:
         reason = str(error).partition("\n")[0][:200]
         raise InputError(f"Cannot read {path} as {kind}: {reason}. Export it again.") from None
 

@@ -6,7 +6,6 @@
 import numpy as np
 
 _YEAR = 365
-_STRAY_SHARE = 0.005
 _SURPRISE = 30
 """A silence means something once this many events were to be expected in it."""
 
@@ -26,7 +25,7 @@ def outages(days: np.ndarray, counts: np.ndarray, end_day: int) -> list[tuple[in
     """Runs of three or more empty days, as [first, stop), that are not the log's usual rhythm."""
     steps = np.diff(days, append=max(end_day, days[-1]))
     routine = np.quantile(steps, 0.9, method="lower")
-    unusual = np.flatnonzero((steps > 3) & (steps > 1.5 * routine))
+    unusual = np.flatnonzero((steps > 3) & (steps > 1.5 * routine)).tolist()
     return [
         (int(days[index]) + 1, int(days[index] + steps[index]))
         for index in unusual
@@ -43,7 +42,7 @@ def last_day_is_partial(days: np.ndarray, counts: np.ndarray) -> bool:
 
 def _early_strays(days: np.ndarray, counts: np.ndarray) -> int:
     """A slow start is real, so only a silence of over a year sets early events apart."""
-    few = np.cumsum(counts)[:-1] <= _STRAY_SHARE * counts.sum()
+    few = np.cumsum(counts)[:-1] <= _few(counts)
     apart = np.flatnonzero(few & (np.diff(days) > _YEAR))
     return int(apart[-1]) + 1 if len(apart) else 0
 
@@ -54,9 +53,14 @@ def _late_strays(days: np.ndarray, counts: np.ndarray) -> int:
     for first, stop in outages(days, counts, days[-1]):
         index = int(np.searchsorted(days, first)) - 1
         trickle = counts[index + 1 :].max() <= max(1, np.median(counts[: index + 1][-28:]) / 5)
-        if later[index] <= _STRAY_SHARE * counts.sum() and (trickle or stop - first > _YEAR):
+        if later[index] <= _few(counts) and (trickle or stop - first > _YEAR):
             return len(days) - index - 1
     return 0
+
+
+def _few(counts: np.ndarray) -> float:
+    """The most events that can be strays. In a log of a few rows, none stands out."""
+    return max(0.005 * counts.sum(), min(counts.sum() // 30, 3))
 
 
 def _recent_rate(days: np.ndarray, counts: np.ndarray, index: int) -> float:

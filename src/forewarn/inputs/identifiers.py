@@ -68,12 +68,16 @@ def distinct_values(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
     """Each row's position among the distinct values, and those values."""
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Null):
         column = as_strings(column)
-    if isinstance(column.dtype, pl.Enum) and not column.has_nulls():
-        return column.to_physical().to_numpy().astype(np.int32), column.dtype.categories.cast(column.dtype)
-    exact = column.dtype in (pl.Int64, pl.UInt64, pl.Int32) and not column.has_nulls()
+    numbered = column.dtype.is_integer() or column.dtype in (pl.Enum, pl.Categorical)
+    exact = numbered and not column.has_nulls() and column.dtype not in (pl.Int128, pl.UInt128)
     # Two of ten million texts share a 64-bit hash once in 400,000 such columns.
-    codes, distinct = factorize((column if exact else column.hash()).to_numpy())
-    return codes, column.gather(_first_rows(codes, len(distinct)))
+    values = (column.to_physical() if exact else column.hash()).to_numpy()
+    if exact and len(values) and values.min() >= 0 and values.max() < 2**22:
+        codes, count = _number_small(values, int(values.max()) + 1)
+    else:
+        codes, distinct = factorize(values)
+        count = len(distinct)
+    return codes, column.gather(_first_rows(codes, count))
 
 
 def code_identifiers(raw: RawTable, name: str) -> Coded:
@@ -93,6 +97,18 @@ def code_identifiers(raw: RawTable, name: str) -> Coded:
             "Export that column as text."
         )
     return coded
+
+
+@kernel
+def _number_small(values: np.ndarray, stop: int) -> tuple[np.ndarray, int]:
+    """`factorize` for integers that can index a table themselves."""
+    codes, table, count = np.empty(len(values), np.int32), np.zeros(stop, np.int32), 0
+    for row in range(len(values)):
+        if table[values[row]] == 0:
+            count += 1
+            table[values[row]] = count
+        codes[row] = table[values[row]] - 1
+    return codes, count
 
 
 @kernel

@@ -38,7 +38,20 @@ _USUAL: dict[str, list[set[str]]] = {
     "cutoff": [_pairs("cutoff asof snapshot", ("", "time", "date", "at"))],
     "label": [{"label"}, {"target", "outcome", "y", "churn", "churned"}],
 }
-_CODE_WORDS = {"id", "uuid", "guid", "key", "code", "sku", "zip", "zipcode", "postcode", "phone", "ref"}
+_CODE_WORDS = {
+    "id",
+    "uuid",
+    "guid",
+    "key",
+    "code",
+    "sku",
+    "zip",
+    "zipcode",
+    "postcode",
+    "phone",
+    "ref",
+    "version",
+}
 _CODE_NAMES = _pairs(f"{_PEOPLE} order invoice product item store shop article row", _KEYS) | _pairs(
     f"{_HAPPENINGS} stock postal phone card ticket serial device", [key for key in _KEYS if key]
 )

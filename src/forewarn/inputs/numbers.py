@@ -137,6 +137,8 @@ def number_evidence(raw: RawTable, name: str) -> NumberEvidence:
 def parse_numbers(raw: RawTable, name: str, spelling: str) -> pl.Series:
     """A column as Float64, null or NaN where it is blank."""
     column = raw.frame[name]
+    if column.dtype == pl.Duration:
+        return column.dt.total_microseconds() / 1e6
     if _is_typed(column):
         return column.cast(pl.Float64)
     if spelling != COMMA and (numbers := raw.study(_plain_numbers, name)) is not None:
@@ -147,7 +149,7 @@ def parse_numbers(raw: RawTable, name: str, spelling: str) -> pl.Series:
         other = readings[POINT if spelling == COMMA else COMMA][code]
         problem = "is not a number" if other is None else f"does not fit the column's {spelling}"
         cell = raw.cell(name, int((codes == code).argmax()))
-        raise InputError(f"{cell} {problem}. Correct it or leave it blank.")
+        raise InputError(f"{cell} {problem}. Correct it, leave it blank, or --drop the column.")
     return numbers.gather(codes).alias(name)
 
 
@@ -159,7 +161,7 @@ def finite(numbers: pl.Series) -> np.ndarray:
 
 
 def _is_typed(column: pl.Series) -> bool:
-    return column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null)
+    return column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null, pl.Duration)
 
 
 def _plain_numbers(column: pl.Series) -> pl.Series | None:

@@ -29,7 +29,8 @@ def find_role(raw: RawTable, name: str, options: FileOptions) -> str:
     if _is_date(raw, name, options):
         return DATE if column.n_unique() > 1 else CONSTANT
     evidence = number_evidence(raw, name)
-    coded = evidence.padded and not evidence.fractional and not names.names_an_amount(name)
+    padded = evidence.padded and not evidence.fractional and not names.names_an_amount(name)
+    coded = padded or column.dtype in (pl.Categorical, pl.Enum)
     if evidence.all_numbers and not evidence.truths and not coded:
         return _numeric_role(name, finite(parse_numbers(raw, name, judge_numbers(raw, name, options))))
     levels = raw.study(code_column, name)

@@ -1,6 +1,8 @@
 """Raw rows converted by a schema into events, and an account of those left out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -51,13 +53,8 @@ class Events:
 
 def convert(raw: RawTable, schema: LogSchema, until: int | None) -> tuple[Events, Calendar]:
     """The rows that have a customer and a time before `until`. Stray dates are still among them."""
-    customers, (type_codes, types, times, details) = in_threads(  # type: ignore[misc]
-        lambda work: work(),
-        [
-            lambda: code_identifiers(raw, raw.find(schema.customer)),
-            lambda: (*_types(raw, schema), _times(raw, schema), _details(raw, schema)),
-        ],
-    )
+    readers: list[Callable[[RawTable, LogSchema], Any]] = [_customers, _types, _times, _details]
+    customers, (type_codes, types), times, details = in_threads(lambda read: read(raw, schema), readers)
     events = Events(customers, times, type_codes, types, details)
     keep, left_out = customers.codes >= 0, {}
     left_out[NO_CUSTOMER] = len(keep) - int(np.count_nonzero(keep))
@@ -71,6 +68,10 @@ def convert(raw: RawTable, schema: LogSchema, until: int | None) -> tuple[Events
 
 def check_types(count: int, schema: LogSchema) -> None:
     check_limit("event types", count, f"Check that {schema.event!r} is the right column for --event.")
+
+
+def _customers(raw: RawTable, schema: LogSchema) -> Coded:
+    return code_identifiers(raw, raw.find(schema.customer))
 
 
 def _times(raw: RawTable, schema: LogSchema) -> np.ndarray:

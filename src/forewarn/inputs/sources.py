@@ -107,7 +107,7 @@ def load_frame(source: Source, options: FileOptions) -> pl.DataFrame:
         return _from_pandas(source)
     if not isinstance(source, pl.DataFrame | pl.LazyFrame):
         raise InputError(
-            f"Cannot read this {type(source).__name__}. Give a path, a database URL, or a pandas or Polars frame."
+            f"Cannot read this {type(source).__name__}. Give a path, a URL, or a pandas or Polars frame."
         )
     return flatten(source.collect() if isinstance(source, pl.LazyFrame) else source)
 
@@ -126,7 +126,7 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
 def _from_pandas_column(cells: Any) -> pl.Series:
     if not str(cells.dtype).startswith(("period", "interval", "complex")):
         try:
-            return pl.from_pandas(cells.rename(""))
+            return pl.Series(pl.from_pandas(cells.rename("")))
         except (ValueError, TypeError, OverflowError, NotImplementedError, pl.exceptions.PolarsError):
             pass  # objects of several types
     return pl.Series(
