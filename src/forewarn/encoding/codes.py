@@ -1,0 +1,63 @@
+"""Response codes of numbered levels: P(class | level), smoothed toward the prior."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from forewarn.parallel import kernel
+
+Splits = Sequence[tuple[np.ndarray, np.ndarray]]
+
+
+def class_indicators(labels: np.ndarray, classes: int) -> np.ndarray:
+    """A row for each class but the first, whose code the others imply."""
+    return (labels == np.arange(1, classes)[:, None]).astype(np.uint8)
+
+
+def code_table(levels: np.ndarray, count: int, hits: np.ndarray, rows: np.ndarray, smooth: float | None) -> np.ndarray:
+    """Codes from the given rows: a row per class, and a column per level and for an unseen one.
+
+    `smooth` is the prior's weight in rows. None estimates it.
+    """
+    table = np.empty((len(hits), count + 1))
+    for hit, codes in zip(hits, table):
+        _fill_codes(levels, hit, rows, -1.0 if smooth is None else float(smooth), codes)
+    return table
+
+
+def out_of_fold(levels: np.ndarray, count: int, hits: np.ndarray, splits: Splits, smooth: float | None) -> np.ndarray:
+    """A row per class of each row's code from the other side of its split.
+
+    Rows that no split validates, such as the earliest of a forward split, get the first split's prior.
+    """
+    codes = np.empty((len(hits), len(levels)))
+    for number, (train, valid) in enumerate(splits):
+        for row, table in zip(codes, code_table(levels, count, hits, train, smooth)):
+            if not number:
+                row[:] = table[-1]
+            row[valid] = table.take(levels.take(valid))
+    return codes
+
+
+@kernel
+def _fill_codes(levels: np.ndarray, hit: np.ndarray, rows: np.ndarray, smooth: float, codes: np.ndarray) -> None:
+    tally, positives = np.zeros((len(codes), 2), np.int32), 0
+    for row in rows:
+        tally[levels[row], 0] += 1
+        tally[levels[row], 1] += hit[row]
+        positives += hit[row]
+    prior = positives / max(len(rows), 1)
+    if smooth < 0:
+        # Empirical Bayes: the one-way ANOVA estimate of the share of variance that lies between levels.
+        seen, between, squares = 0, 0.0, 0.0
+        for level in range(len(codes)):
+            size = float(tally[level, 0])
+            seen += size > 0
+            between += (tally[level, 1] - size * prior) ** 2 / max(size, 1.0)
+            squares += size * size
+        room = len(rows) - squares / max(len(rows), 1) - (seen - 1)
+        share = (between / (prior * (1 - prior)) - (seen - 1)) / room if room > 0.5 and 0 < prior < 1 else 0.0
+        smooth = 1 / min(max(share, 0.01), 0.5) - 1
+    smooth = max(smooth, 1e-200)  # an unseen level then gets the prior, with no branch
+    for level in range(len(codes)):
+        codes[level] = (tally[level, 1] + smooth * prior) / (tally[level, 0] + smooth)

@@ -1,0 +1,104 @@
+"""The model file: a zip of JSON, LightGBM text and arrays. Nothing in it is code."""
+
+import hashlib
+import io
+import lzma
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from forewarn.errors import InputError
+from forewarn.fitted.model import FittedModel
+from forewarn.limits import check_limit
+from forewarn.outputs import atomic
+
+FORMAT_VERSION = 1
+_MANIFEST, _MODEL = "forewarn.json", "model.json"
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, lzma.LZMAError, msgspec.MsgspecError, EOFError, KeyError, ValueError,
+    RuntimeError, OSError, OverflowError,
+)
+
+
+class _Manifest(msgspec.Struct):
+    version: int
+    sha256: str = ""
+
+
+def save_model(model: FittedModel, path: Path) -> None:
+    members: dict[str, bytes] = {}
+
+    def store(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        name, buffer = f"arrays/{len(members)}.npy", io.BytesIO()
+        np.save(buffer, value, allow_pickle=False)
+        members[name] = buffer.getvalue()
+        return name
+
+    if trees := model.scorer.trees:
+        members = {f"trees/{fold}.txt": text.encode() for fold, text in enumerate(trees.texts)}
+        model = _with_texts(model, tuple(members))
+    members[_MODEL] = msgspec.json.encode(model, enc_hook=store)
+    _check_size(sum(map(len, members.values())))
+    members[_MANIFEST] = msgspec.json.encode(_Manifest(FORMAT_VERSION, _digest(members)))
+    with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def load_model(path: Path) -> FittedModel:
+    if not path.is_file():
+        raise InputError(f"There is no model file {str(path)!r}. `forewarn train` makes one.")
+    try:
+        members = _unpack(path)
+        model = msgspec.json.decode(
+            members[_MODEL], type=FittedModel,
+            dec_hook=lambda _, name: np.load(io.BytesIO(members[name]), allow_pickle=False),
+        )
+        trees = model.scorer.trees
+        return _with_texts(model, tuple(members[name].decode() for name in trees.texts)) if trees else model
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{str(path)!r} is damaged, or is not a forewarn model ({error}). Restore it from a copy, or train again."
+        ) from error
+
+
+def _unpack(path: Path) -> dict[str, bytes]:
+    with zipfile.ZipFile(path) as archive:
+        _check_size(sum(member.file_size for member in archive.infolist()))
+        manifest = msgspec.json.decode(archive.read(_MANIFEST), type=_Manifest)
+        if manifest.version > FORMAT_VERSION:
+            raise InputError(
+                f"{str(path)!r} has format version {manifest.version}, and this forewarn reads up to "
+                f"{FORMAT_VERSION}. Upgrade forewarn to open it."
+            )
+        members = {name: archive.read(name) for name in archive.namelist() if name != _MANIFEST}
+    # LightGBM can crash on damaged text, so nothing is parsed before this check.
+    if _digest(members) != manifest.sha256:
+        raise ValueError("its contents do not match their checksum")
+    return members
+
+
+def _check_size(size: int) -> None:
+    check_limit("bytes in an unpacked model file", size, "Train with fewer columns, or --model stepwise.")
+
+
+def _digest(members: dict[str, bytes]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(members):
+        digest.update(name.encode())
+        digest.update(members[name])
+    return digest.hexdigest()
+
+
+def _with_texts(model: FittedModel, texts: tuple[str, ...]) -> FittedModel:
+    trees = model.scorer.trees
+    return replace(model, scorer=replace(model.scorer, trees=trees and replace(trees, texts=texts)))

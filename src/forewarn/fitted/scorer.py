@@ -1,0 +1,61 @@
+"""Every fitted predictor, with what it takes to get from base columns to a probability."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from msgspec import Struct
+
+from forewarn.errors import InputError, listing
+from forewarn.fitted.derived import Derived, Tally, derive_columns
+from forewarn.fitted.predictors import Additive, Blend, Columns, Contributions, Trees
+
+BASELINE = "baseline"
+
+
+class Scorer(Struct, frozen=True):
+    """A `use` names a blend: baseline, stepwise, additive or boosted alone, or the blend of several."""
+
+    derived: tuple[Derived, ...]
+    tallies: tuple[Tally, ...]
+    additives: dict[str, Additive]
+    trees: Trees | None
+    blends: dict[str, Blend]
+    default: str
+
+    def resolve(self, use: str | None) -> str:
+        if use is not None and use not in self.blends:
+            raise InputError(f"--use cannot be {use!r}: this file holds {listing(self.blends)}.")
+        return use or self.default
+
+    def predictors(self, uses: Iterable[str]) -> dict[str, Additive | Trees]:
+        members = {name for use in uses for name in self.blends[use].weights}
+        every = {**self.additives, **({"boosted": self.trees} if self.trees else {})}
+        return {name: predictor for name, predictor in every.items() if name in members}
+
+    def columns(self, *uses: str) -> list[str]:
+        """The base and derived columns that the predictors read."""
+        return list(dict.fromkeys(name for predictor in self.predictors(uses).values() for name in predictor.columns))
+
+    def base_columns(self, *uses: str) -> list[str]:
+        sources = {column.name: column.sources for column in self.derived}
+        return list(dict.fromkeys(source for name in self.columns(*uses) for source in sources.get(name, (name,))))
+
+    def complete(self, base: Columns, *uses: str) -> Columns:
+        """The base columns, and the derived ones that are needed."""
+        needed = set(self.columns(*uses))
+        return {**base, **derive_columns((c for c in self.derived if c.name in needed), base, self.tallies)}
+
+    def log_odds(self, columns: Columns, rows: int, *uses: str) -> dict[str, np.ndarray]:
+        """By use, from complete columns."""
+        each = {name: predictor.log_odds(columns, rows) for name, predictor in self.predictors(uses).items()}
+        return {use: self.blends[use].mix(each) for use in uses}
+
+    def contributions(self, columns: Columns, rows: int, use: str) -> Contributions:
+        blend = self.blends[use]
+        base, effects = blend.intercept, {name: np.zeros(rows) for name in self.columns(use)}
+        for member, predictor in self.predictors([use]).items():
+            start, shares = predictor.contributions(columns, rows)
+            base += blend.weights[member] * start
+            for name, share in shares.items():
+                effects[name] += blend.weights[member] * share
+        return base, effects

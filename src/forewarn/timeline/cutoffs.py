@@ -1,0 +1,104 @@
+"""Which cutoffs a log can label, and which of them are held out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from forewarn.errors import InputError
+from forewarn.inputs.dates import format_time
+from forewarn.inputs.events import Census
+from forewarn.limits import check_limit
+from forewarn.timeline.durations import DAY, HOUR, format_duration, grain, in_words
+from forewarn.timeline.history import History
+from forewarn.timeline.kernels import active_days
+
+_MOST_PER_HORIZON = 3
+"""Closer cutoffs repeat the same outcomes, and cost time for nothing."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The outcome windows of `training` end by the first of `backtest`; those of `between` overlap it."""
+
+    training: list[int]
+    between: list[int]
+    backtest: list[int]
+
+
+def spread_cutoffs(census: Census, horizon: int, wanted: int, after: int | None = None) -> list[int]:
+    """Up to `wanted` cutoffs, back from the last one that has a label, a horizon apart if the log allows."""
+    unit = grain(horizon)
+    last = (census.labelled_until - horizon) // unit * unit
+    stride = ceil(horizon / unit) * unit
+    first = after if after is not None else census.start + _history_needed(horizon, last - stride - census.start)
+    per_horizon = min(ceil(wanted * stride / max(last - first, 1)), _MOST_PER_HORIZON, stride // unit)
+    cutoffs = (last - step * stride // per_horizon // unit * unit for step in range(wanted))
+    return sorted(cutoff for cutoff in cutoffs if cutoff >= first)
+
+
+def _history_needed(horizon: int, room: int) -> int:
+    """A horizon of history before the first cutoff, or less where the log has no `room` for that."""
+    return max(min(horizon, room // 2), min(horizon, grain(horizon)) // 2)
+
+
+def has_label(census: Census, horizon: int, cutoff: int) -> bool:
+    return cutoff > census.start and cutoff + horizon <= census.labelled_until
+
+
+def in_outage(census: Census, horizon: int, cutoff: int) -> bool:
+    """Whether gaps in the log cover over half of the outcome window."""
+    covered = sum(max(0, min(end, cutoff + horizon) - max(start, cutoff)) for start, end in census.outages)
+    return 2 * covered > horizon
+
+
+def schedule(cutoffs: Iterable[int], horizon: int) -> Schedule | None:
+    """Hold out about a sixth of the cutoffs, but fewer if under half would be left to train on."""
+    ordered = sorted(set(cutoffs))
+    check_limit("cutoffs", len(ordered), "Give fewer, or round them to days or weeks.")
+    for held in range(max(1, round(len(ordered) / 6)), 0, -1):
+        training = [cutoff for cutoff in ordered if cutoff + horizon <= ordered[-held]]
+        if training and (held == 1 or 2 * len(training) >= len(ordered)):
+            return Schedule(training, ordered[len(training) : -held], ordered[-held:])
+    return None
+
+
+def too_short(census: Census, horizon: int, problem: str) -> InputError:
+    """Says how much history there is, how much is needed, and a horizon that would fit."""
+    span = census.labelled_until - census.start
+    unit = DAY if span >= 4 * DAY else HOUR
+    fitting = min(span // 4, horizon // 2) // unit * unit or min(span // 4, horizon // 2) // HOUR * HOUR
+    return InputError(
+        f"{problem} The log holds {in_words(max(span, 0) // unit * unit)}, from {format_time(census.start)} to "
+        f"{format_time(census.labelled_until)}. A horizon of {format_duration(horizon)} needs at least "
+        f"{in_words(2 * horizon + grain(horizon))}, and does well from {in_words(4 * horizon)}. "
+        + (f"Try --horizon {format_duration(fitting)}, or a longer log." if fitting else "Use a longer log.")
+    )
+
+
+def missing_horizon(history: History, census: Census) -> InputError:
+    """Suggests the wait within which nine in ten returns happen."""
+    starts, midnights, _ = active_days(history.starts, history.times)
+    gaps = np.delete(np.diff(midnights), starts[1:-1] - 1)
+    if not len(gaps):
+        return InputError("Give --horizon, such as 30d. No customer in the log returns on a later day.")
+    usual = int(np.quantile(gaps, 0.9, method="higher"))
+    fitting = max(DAY, min(usual, (census.end - census.start) // 4 // DAY * DAY))
+    return InputError(
+        f"Give --horizon, the time ahead to predict. Nine in ten returns in this log come within "
+        f"{in_words(usual)}, so try --horizon {format_duration(fitting)}"
+        + (", the longest that it backtests well." if fitting < usual else ".")
+    )
+
+
+def check_scorable(census: Census, horizon: int, cutoff: int) -> None:
+    """Refuse a cutoff so long after the log's end that silence would be read into missing data."""
+    gap = cutoff - census.end
+    expected_events = census.events * gap / max(census.end - census.start, DAY)
+    if gap > max(3 * DAY, horizon // 4) and (expected_events > 20 or gap > 2 * horizon):
+        raise InputError(
+            f"--at {format_time(cutoff)} is long after the log's last event, at {format_time(census.last_event)}, "
+            "so everyone would look silent. Use a newer log or an earlier --at, or say that the log is "
+            "complete with --until."
+        )
