@@ -1,0 +1,48 @@
+"""Tuned LightGBM in `train`."""
+
+from time import monotonic
+
+import numpy as np
+
+from forewarn.evaluation.account import BoostedSearch, Driver
+from forewarn.learners.boosted import FoldBooster, ensemble, gains
+from forewarn.learners.tuning import Tuning, starting_parameters, tune
+from forewarn.training.design import Design
+from forewarn.training.effort import Effort
+
+
+class BoostedModel:
+    def __init__(self, design: Design, effort: Effort, names: list[str] | None = None) -> None:
+        self.names, self.effort, self.classes = names or design.names, effort, len(design.examples.classes)
+        folds = design.folds(self.names)
+        self.tuned = tune(folds, self.classes, self._tuning(design))
+        self.log_odds = folds.out_of_fold([fit.log_odds for fit in self.tuned.fits])
+        self.predictor = ensemble(self.names, self.tuned.texts)
+
+    def refit(self, design: Design) -> None:
+        booster = FoldBooster(design.folds(self.names), self.classes, self.effort.seed)
+        self.predictor = ensemble(self.names, booster.refit(self.tuned.parameters, self.tuned.trees))
+
+    def account(self, design: Design) -> BoostedSearch:
+        readings, shares = design.readings, gains(self.predictor.texts)
+        top = [place for place in np.argsort(-shares, kind="stable")[:30] if shares[place] > 0]
+        drivers = tuple(Driver(self.names[p], readings[self.names[p]], float(shares[p])) for p in top)
+        tuned = self.tuned
+        return BoostedSearch(self.effort.metric, len(tuned.fits), tuple(tuned.trials), drivers, tuned.interrupted)
+
+    def _tuning(self, design: Design) -> Tuning:
+        effort, rows, columns = self.effort, len(design.y), len(self.names)
+        start = starting_parameters(rows, columns)
+        if design.examples.on_log:
+            # Snapshots of one customer repeat each other, and random thresholds cannot memorise them.
+            start["extra_trees"] = True
+        trials = effort.trials
+        if trials is None:
+            trials = int(np.clip(6e6 / (rows * (columns + 20) * (self.classes - 1)), 0, 10))
+        # A third of the budget is left for the refit and the report.
+        seconds = None if effort.budget is None else 0.67 * effort.budget - (monotonic() - effort.began)
+        random = 5 if seconds is not None else min(trials, max(3, trials // 3))
+        return Tuning(
+            start, metric=effort.metric, random_trials=random, guided_trials=trials - random, seconds=seconds,
+            seed=effort.seed,
+        )

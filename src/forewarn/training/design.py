@@ -1,0 +1,137 @@
+"""Matrices for the learners, with response codes made afresh inside each fold."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from forewarn.encoding.codes import class_indicators, code_table, out_of_fold
+from forewarn.encoding.splits import dealt_splits
+from forewarn.factorize import factorize
+from forewarn.fitted.derived import Derived, Tally, derive_columns, from_counts, keys_of
+from forewarn.fitted.row_summaries import STATISTICS
+from forewarn.learners.folds import Folds
+from forewarn.parallel import in_threads, spans
+from forewarn.training.problem import Examples
+
+Sources = tuple[str, ...]
+_MOST_CODES_KEPT = 60_000_000
+_WHOLE = -1
+
+
+class Design:
+    """Some examples, their folds, and the columns that can be made for them."""
+
+    def __init__(self, examples: Examples, folds: int, seed: int) -> None:
+        self.examples, self.seed = examples, seed
+        self.y = examples.labels.astype(np.float64)
+        self.splits = dealt_splits(folds, examples.labels, examples.groups, seed)
+        self.fixed = {name: examples.base[name] for name in examples.candidates if name not in examples.levels}
+        self.derived: dict[str, Derived] = {}
+        self._hits = class_indicators(examples.labels, len(examples.classes))
+        self._levels: dict[Sources, tuple[np.ndarray, np.ndarray]] = {}
+        self._codes: dict[tuple[int, Sources], np.ndarray] = {}
+        self._inner: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}
+
+    def add(self, columns: Sequence[Derived]) -> None:
+        base, tallied = self.examples.base, [c for c in columns if c.kind in ("code", "count", "recurring")]
+        new = list(dict.fromkeys(column.sources for column in tallied if column.sources not in self._levels))
+        self._levels |= zip(new, in_threads(lambda sources: factorize(keys_of(base, sources)), new))
+        self.derived |= {column.name: column for column in columns}
+        self.fixed |= derive_columns((c for c in columns if c.kind in ("is", *STATISTICS)), base)
+        for column in tallied:
+            if column.kind != "code":
+                # A row does not count itself, just as a new row is not among the training rows.
+                levels = self._levels[column.sources][0]
+                counted = from_counts(column, base, np.bincount(levels)[levels] - 1)
+                self.fixed[column.name] = counted.astype(np.float32, copy=False)
+
+    def remove(self, columns: Sequence[Derived]) -> None:
+        for column in columns:
+            del self.derived[column.name]
+            self.fixed.pop(column.name, None)
+        coded = {column.sources for column in self.derived.values() if column.kind == "code"}
+        self._codes = {key: codes for key, codes in self._codes.items() if key[1] in coded}
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self.fixed if name not in self.derived] + list(self.derived)
+
+    @property
+    def portable_names(self) -> list[str]:
+        """The columns that SQL can compute too."""
+        return [name for name in self.names if name not in self.derived or self.derived[name].kind not in STATISTICS]
+
+    def column(self, name: str) -> np.ndarray:
+        """Over all rows; a response code is out of fold."""
+        return self._column(name, _WHOLE, self._everyone, self._everyone[:0])
+
+    def matrix(self, columns: Sequence[str | np.ndarray]) -> np.ndarray:
+        return self._matrices(columns, _WHOLE, self._everyone, self._everyone[:0])[0]
+
+    def folds(self, columns: Sequence[str | np.ndarray], count: int | None = None) -> Folds:
+        """Of named columns, or of ready values. `count` keeps only the first folds."""
+        numbers = {int(valid[0]): number for number, (_, valid) in enumerate(self.splits)}
+        return Folds(
+            self.y, self.examples.weights, self.splits[:count],
+            lambda train, valid: self._matrices(columns, numbers[int(valid[0])], train, valid),
+        )
+
+    def tallies(self, columns: Sequence[Derived]) -> tuple[Tally, ...]:
+        """From all rows, for scoring new ones."""
+        coded = {column.sources for column in columns if column.kind == "code"}
+
+        def tally(sources: Sources) -> Tally:
+            levels, keys = self._levels[sources]
+            codes = code_table(levels, len(keys), self._hits[: None if sources in coded else 0], self._everyone, None)
+            order = np.append(np.argsort(keys), len(keys))
+            counts = np.bincount(levels, minlength=len(keys) + 1).astype(np.int32)
+            return Tally(sources, keys[order[:-1]], counts[order], codes[:, order].astype(np.float32))
+
+        tallied = (column.sources for column in columns if column.kind in ("code", "count", "recurring"))
+        return tuple(in_threads(tally, dict.fromkeys(tallied)))
+
+    @property
+    def readings(self) -> Mapping[str, str]:
+        return self.examples.readings | {name: column.reading for name, column in self.derived.items()}
+
+    @cached_property
+    def _everyone(self) -> np.ndarray:
+        return np.arange(len(self.y))
+
+    def _matrices(
+        self, columns: Sequence[str | np.ndarray], fold: int, train: np.ndarray, valid: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        x, valid_x = (np.empty((len(rows), len(columns)), np.float32, order="F") for rows in (train, valid))
+
+        def fill(places: slice) -> None:
+            for place, column in enumerate(columns[places], places.start):
+                values = self._column(column, fold, train, valid) if isinstance(column, str) else column
+                with np.errstate(over="ignore"):
+                    values = values.astype(np.float32, copy=False)
+                values.take(train, out=x[:, place], mode="clip")
+                values.take(valid, out=valid_x[:, place], mode="clip")
+
+        in_threads(fill, spans(len(columns), 16))
+        return x, valid_x
+
+    def _column(self, name: str, fold: int, train: np.ndarray, valid: np.ndarray) -> np.ndarray:
+        if name in self.fixed:
+            return self.fixed[name]
+        column = self.derived[name]
+        codes = self._codes.get((fold, column.sources))
+        if codes is None:
+            levels, keys = self._levels[column.sources]
+            splits = [*self._inner_splits(fold, train), (train, valid)]
+            codes = out_of_fold(levels, len(keys), self._hits, splits, None).astype(np.float32)
+            if (len(self._codes) + 1) * codes.size < _MOST_CODES_KEPT:
+                self._codes[fold, column.sources] = codes
+        return np.asarray(codes[column.place])
+
+    def _inner_splits(self, fold: int, train: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each fold deals its own, so that the ensemble averages away the noise of out-of-fold codes."""
+        if fold not in self._inner:
+            groups = None if self.examples.groups is None else self.examples.groups[train]
+            inner = dealt_splits(10 if len(self.y) < 100_000 else 5, self.y[train], groups, self.seed + fold + 2)
+            self._inner[fold] = [(train[a], train[b]) for a, b in inner]
+        return self._inner[fold]

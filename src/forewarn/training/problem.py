@@ -1,0 +1,55 @@
+"""Labelled rows and their split: the form that both logs and tables are brought to."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from forewarn.evaluation.account import Reading, Subject
+from forewarn.evaluation.held_out import HeldOut
+from forewarn.fitted.model import LogInputs, TableInputs
+
+
+@dataclass(frozen=True)
+class Examples:
+    base: dict[str, np.ndarray]
+    candidates: list[str]
+    """The base columns that models may use."""
+    levels: dict[str, tuple[str, ...]]
+    """The levels of each base column that is a category."""
+    readings: dict[str, str]
+    labels: np.ndarray
+    classes: tuple[str, ...]
+    weights: np.ndarray
+    groups: np.ndarray | None
+    """Rows that share one stay on one side of every fold."""
+    on_log: bool = False
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: np.ndarray) -> "Examples":
+        return replace(
+            self, base={name: values.take(rows) for name, values in self.base.items()}, labels=self.labels[rows],
+            weights=self.weights[rows], groups=None if self.groups is None else self.groups[rows],
+        )
+
+    @property
+    def units(self) -> int:
+        """The number of independent rows or groups."""
+        return len(self) if self.groups is None else len(np.unique(self.groups))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Every choice is made on `development`, and judged on `held_out`. The saved model is fitted to `final`."""
+
+    development: Examples
+    held_out: Examples
+    final: Examples
+    outcomes: HeldOut
+    inputs: LogInputs | TableInputs
+    subject: Subject
+    reading: Reading
+    baseline: list[str] = field(default_factory=list)
+    latest: np.ndarray | None = None
+    """The rows of `final` that new data should resemble, if not all of them."""

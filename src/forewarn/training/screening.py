@@ -1,0 +1,45 @@
+"""Which kinds of derived column earn their place, judged by quick boosted stumps on validation rows."""
+
+import numpy as np
+
+from forewarn.evaluation.account import DerivedTrial
+from forewarn.learners.stumps import validate_stumps
+from forewarn.progress import announce
+from forewarn.training.additive_model import stump_settings
+from forewarn.training.design import Design
+from forewarn.training.proposals import CODES, indicators, proposals
+
+_ROWS_TO_JUDGE_BY = 15_000
+
+
+def screen(design: Design) -> list[DerivedTrial]:
+    """Add to the design each kind in turn, and keep those that help."""
+    design.add(indicators(design.examples))
+    kinds = proposals(design.examples)
+    if len(design.examples.classes) > 2:
+        design.add(kinds.get(CODES, []) + kinds.get("value counts", []))
+        return []
+    trials, before = [], _row_losses(design) if kinds else np.empty(0)
+    for kind, columns in kinds.items():
+        announce(f"Trying {kind}")
+        design.add(columns)
+        after = _row_losses(design)
+        gains = before - after
+        noise = gains.std() / len(gains) ** 0.5
+        # Codes are how a category's rarer levels reach a model at all, so they stay unless they do harm.
+        kept = bool(gains.mean() > (-noise if kind == CODES else noise) or len(design.names) == len(columns))
+        trials.append(DerivedTrial(kind, len(columns), float(after.mean()), float(before.mean()), kept))
+        if kept:
+            before = after
+        else:
+            design.remove(columns)
+    return trials
+
+
+def _row_losses(design: Design) -> np.ndarray:
+    count = max(2, -(-_ROWS_TO_JUDGE_BY // len(design.splits[0][1])))
+    folds = design.folds(design.names or [np.zeros(len(design.y))], count)
+    log_odds = validate_stumps(folds, stump_settings(design, quick=True)).log_odds
+    seen = ~np.isnan(log_odds)
+    weights = folds.weights[seen] / folds.weights[seen].mean()
+    return np.asarray(weights * np.logaddexp(0, (1 - 2 * folds.y[seen]) * log_odds[seen]))
