@@ -14,7 +14,9 @@ def class_indicators(labels: np.ndarray, classes: int) -> np.ndarray:
     return (labels == np.arange(1, classes)[:, None]).astype(np.uint8)
 
 
-def code_table(levels: np.ndarray, count: int, hits: np.ndarray, rows: np.ndarray, smooth: float | None) -> np.ndarray:
+def code_table(
+    levels: np.ndarray, count: int, hits: np.ndarray, rows: np.ndarray, smooth: float | None
+) -> np.ndarray:
     """Codes from the given rows: a row per class, and a column per level and for an unseen one.
 
     `smooth` is the prior's weight in rows. None estimates it.
@@ -25,7 +27,9 @@ def code_table(levels: np.ndarray, count: int, hits: np.ndarray, rows: np.ndarra
     return table
 
 
-def out_of_fold(levels: np.ndarray, count: int, hits: np.ndarray, splits: Splits, smooth: float | None) -> np.ndarray:
+def out_of_fold(
+    levels: np.ndarray, count: int, hits: np.ndarray, splits: Splits, smooth: float | None
+) -> np.ndarray:
     """A row per class of each row's code from the other side of its split.
 
     Rows that no split validates, such as the earliest of a forward split, get the first split's prior.
@@ -40,7 +44,9 @@ def out_of_fold(levels: np.ndarray, count: int, hits: np.ndarray, splits: Splits
 
 
 @kernel
-def _fill_codes(levels: np.ndarray, hit: np.ndarray, rows: np.ndarray, smooth: float, codes: np.ndarray) -> None:
+def _fill_codes(
+    levels: np.ndarray, hit: np.ndarray, rows: np.ndarray, smooth: float, codes: np.ndarray
+) -> None:
     tally, positives = np.zeros((len(codes), 2), np.int32), 0
     for row in rows:
         tally[levels[row], 0] += 1

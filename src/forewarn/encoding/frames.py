@@ -22,17 +22,26 @@ def input_columns(transformer: Any, X: Any, reset: bool) -> list[np.ndarray | pl
     array = validate_data(transformer, X, reset=reset, dtype=None, ensure_all_finite=False)
     if array.dtype.kind == "f":
         return list(_transposed(array))
-    return [_from_objects(column) if array.dtype == object else _from_series(pl.Series(column)) for column in array.T]
+    return [
+        _from_objects(column) if array.dtype == object else _from_series(pl.Series(column))
+        for column in array.T
+    ]
 
 
 def input_names(transformer: Any, given: Any = None) -> list[str]:
     known = getattr(transformer, "feature_names_in_", None)
     if given is not None and len(given) != transformer.n_features_in_:
-        raise ValueError(f"input_features should have length equal to number of features ({transformer.n_features_in_})")
+        raise ValueError(
+            f"input_features should have length equal to number of features ({transformer.n_features_in_})"
+        )
     if given is not None and known is not None and list(given) != list(known):
         raise ValueError("input_features is not equal to feature_names_in_")
     names = given if given is not None else known
-    return [f"x{place}" for place in range(transformer.n_features_in_)] if names is None else list(map(str, names))
+    return (
+        [f"x{place}" for place in range(transformer.n_features_in_)]
+        if names is None
+        else list(map(str, names))
+    )
 
 
 def _from_lists(rows: Any) -> np.ndarray:
@@ -56,7 +65,9 @@ def _from_pandas(series: Any) -> np.ndarray | pl.Series:
 
 
 def _from_objects(values: np.ndarray) -> pl.Series:
-    texts = (None if value is None or str(value) == "<NA>" or value != value else str(value) for value in values)
+    texts = (
+        None if value is None or str(value) == "<NA>" or value != value else str(value) for value in values
+    )
     return canonical_keys(pl.Series(texts, dtype=pl.String))
 
 

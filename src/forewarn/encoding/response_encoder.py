@@ -44,8 +44,14 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
     """
 
     def __init__(
-        self, smooth: float | str = "auto", cv: Any = 5, counts: bool = False, decimals: int | None = None,
-        bins: int | None = None, pairs: Any = (), random_state: int = 0,
+        self,
+        smooth: float | str = "auto",
+        cv: Any = 5,
+        counts: bool = False,
+        decimals: int | None = None,
+        bins: int | None = None,
+        pairs: Any = (),
+        random_state: int = 0,
     ) -> None:
         self.smooth = smooth
         self.cv = cv
@@ -66,7 +72,9 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         columns = input_columns(self, X, reset=False)
         levels = in_threads(lambda place: self._number(place, columns[place]), range(len(columns)))
-        levels += [positions(keys, pair_keys(levels[a], levels[b])) for (a, b), keys in self.pair_keys_.items()]
+        levels += [
+            positions(keys, pair_keys(levels[a], levels[b])) for (a, b), keys in self.pair_keys_.items()
+        ]
         return np.concatenate([table[:, places] for table, places in zip(self.tables_, levels)]).T
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -118,7 +126,9 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
         if not known.text and isinstance(column, pl.Series):
             numbers = column.cast(pl.Float64, strict=False)
             if len(bad := column.filter(numbers.is_null() & column.is_not_null())):
-                raise InputError(f"Column {input_names(self)[place]!r} held numbers, and now holds {bad[0]!r}.")
+                raise InputError(
+                    f"Column {input_names(self)[place]!r} held numbers, and now holds {bad[0]!r}."
+                )
             column = numbers.to_numpy()
         return positions(known.keys, self._keys(column, known.edges))
 
@@ -138,7 +148,9 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
         if isinstance(self.smooth, str) and self.smooth == "auto":
             return None
         if not isinstance(self.smooth, Real) or not 0 <= float(self.smooth) < np.inf:
-            raise InputError(f"smooth cannot be {self.smooth!r}. Give a number of rows, 0 or more, or 'auto'.")
+            raise InputError(
+                f"smooth cannot be {self.smooth!r}. Give a number of rows, 0 or more, or 'auto'."
+            )
         return float(self.smooth)
 
     def _labels(self, y: Any) -> np.ndarray:

@@ -18,7 +18,9 @@ from forewarn.inputs.sources import is_pandas
 class RowStatistics(TransformerMixin, BaseEstimator):
     """Summarise each row over `columns`: a pattern such as "var_*", a list of names, or None for all."""
 
-    def __init__(self, columns: str | Sequence[str] | None = None, statistics: Sequence[str] = STATISTICS) -> None:
+    def __init__(
+        self, columns: str | Sequence[str] | None = None, statistics: Sequence[str] = STATISTICS
+    ) -> None:
         self.columns = columns
         self.statistics = statistics
 
@@ -28,7 +30,9 @@ class RowStatistics(TransformerMixin, BaseEstimator):
             check_choice("A row statistic", name, STATISTICS)
         names = input_names(self)
         if self.columns is None or isinstance(self.columns, str):
-            self.places_ = [place for place, name in enumerate(names) if fnmatchcase(name, self.columns or "*")]
+            self.places_ = [
+                place for place, name in enumerate(names) if fnmatchcase(name, self.columns or "*")
+            ]
         else:
             for name in self.columns:
                 check_choice("A column", name, names)
@@ -40,7 +44,9 @@ class RowStatistics(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         X = self._checked(X, reset=False)
-        block = X.iloc[:, self.places_].to_numpy(float, na_value=np.nan) if is_pandas(X) else X[:, self.places_]
+        block = (
+            X.iloc[:, self.places_].to_numpy(float, na_value=np.nan) if is_pandas(X) else X[:, self.places_]
+        )
         return summarise_rows(np.asarray(block))[:, [STATISTICS.index(name) for name in self.statistics]]
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

@@ -5,7 +5,9 @@ import numpy as np
 from forewarn.errors import InputError
 
 
-def dealt_splits(count: int, y: np.ndarray, groups: np.ndarray | None, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def dealt_splits(
+    count: int, y: np.ndarray, groups: np.ndarray | None, seed: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
     """Stratified folds of whole groups. Dealing them like cards copes with a class rarer than `count`."""
     if count < 2:
         raise InputError(f"cv cannot be {count}. Give 2 folds or more, or a scikit-learn splitter.")

@@ -55,7 +55,9 @@ def from_counts(column: Derived, base: Columns, counts: np.ndarray) -> np.ndarra
     return np.where(counts >= column.place, base[column.sources[0]], np.nan)
 
 
-def derive_columns(wanted: Iterable[Derived], base: Columns, tallies: Iterable[Tally] = ()) -> dict[str, np.ndarray]:
+def derive_columns(
+    wanted: Iterable[Derived], base: Columns, tallies: Iterable[Tally] = ()
+) -> dict[str, np.ndarray]:
     by_sources = {tally.sources: tally for tally in tallies}
 
     def derive(group: list[Derived]) -> dict[str, np.ndarray]:

@@ -20,8 +20,16 @@ from forewarn.outputs import atomic
 FORMAT_VERSION = 1
 _MANIFEST, _MODEL = "forewarn.json", "model.json"
 _DAMAGE = (
-    zipfile.BadZipFile, zlib.error, lzma.LZMAError, msgspec.MsgspecError, EOFError, KeyError, ValueError,
-    RuntimeError, OSError, OverflowError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    msgspec.MsgspecError,
+    EOFError,
+    KeyError,
+    ValueError,
+    RuntimeError,
+    OSError,
+    OverflowError,
 )
 
 
@@ -58,7 +66,8 @@ def load_model(path: Path) -> FittedModel:
     try:
         members = _unpack(path)
         model = msgspec.json.decode(
-            members[_MODEL], type=FittedModel,
+            members[_MODEL],
+            type=FittedModel,
             dec_hook=lambda _, name: np.load(io.BytesIO(members[name]), allow_pickle=False),
         )
         trees = model.scorer.trees

@@ -43,13 +43,19 @@ class LogInputs(Struct, frozen=True, tag="log"):
         return replace(self, features=features, levels=levels, attributes=attributes)
 
     def attributes_in(self, names: Collection[str]) -> list[TableColumn]:
-        return [column for column in (self.attributes.columns if self.attributes else ()) if column.name in names]
+        return [
+            column for column in (self.attributes.columns if self.attributes else ()) if column.name in names
+        ]
 
     def schema_for(self, names: Collection[str]) -> LogSchema:
         """Only the columns that these features read."""
         used, schema = {feature.column for feature in self.using(names)}, self.schema
-        values, texts = (tuple(name for name in kind if name in used) for kind in (schema.values, schema.texts))
-        return replace(schema, values=values, texts=texts, order=schema.order if schema.order in used else None)
+        values, texts = (
+            tuple(name for name in kind if name in used) for kind in (schema.values, schema.texts)
+        )
+        return replace(
+            schema, values=values, texts=texts, order=schema.order if schema.order in used else None
+        )
 
     def base(
         self, history: History, snapshots: Snapshots, names: Collection[str], attributes: Attributes | None

@@ -40,7 +40,12 @@ def _summarise(ordered: np.ndarray, found: np.ndarray) -> None:
             away = values[place] - mean
             square = away * away / n
             second, third, fourth = second + square, third + square * away, fourth + square * away * away
-        out[0], out[1], out[7], out[8] = mean, (values[(n - 1) // 2] + values[n // 2]) / 2, values[0], values[n - 1]
+        out[0], out[1], out[7], out[8] = (
+            mean,
+            (values[(n - 1) // 2] + values[n // 2]) / 2,
+            values[0],
+            values[n - 1],
+        )
         if n > 1:
             out[3] = second * n / (n - 1)
             out[4] = out[3] ** 0.5

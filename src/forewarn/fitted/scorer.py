@@ -34,11 +34,15 @@ class Scorer(Struct, frozen=True):
 
     def columns(self, *uses: str) -> list[str]:
         """The base and derived columns that the predictors read."""
-        return list(dict.fromkeys(name for predictor in self.predictors(uses).values() for name in predictor.columns))
+        return list(
+            dict.fromkeys(name for predictor in self.predictors(uses).values() for name in predictor.columns)
+        )
 
     def base_columns(self, *uses: str) -> list[str]:
         sources = {column.name: column.sources for column in self.derived}
-        return list(dict.fromkeys(source for name in self.columns(*uses) for source in sources.get(name, (name,))))
+        return list(
+            dict.fromkeys(source for name in self.columns(*uses) for source in sources.get(name, (name,)))
+        )
 
     def complete(self, base: Columns, *uses: str) -> Columns:
         """The base columns, and the derived ones that are needed."""

@@ -10,7 +10,11 @@ _EVENTS = pl.Enum(["free", "paid", "exit"])
 
 
 def simulate_app(
-    customers: int = 12_000, days: int = 90, seed: int = 0, turns: float = 0.1, exits: float = 0.2,
+    customers: int = 12_000,
+    days: int = 90,
+    seed: int = 0,
+    turns: float = 0.1,
+    exits: float = 0.2,
     start: datetime = datetime(2024, 1, 1),
 ) -> pl.DataFrame:
     """An event log in time order, of customers who join evenly over `days`.
@@ -31,8 +35,10 @@ def simulate_app(
     leavers = np.flatnonzero(seen == lifetime)
     seconds = np.concatenate([seconds, (joined + lifetime)[leavers] * _DAY_IN_SECONDS - 1])
     kinds = np.concatenate([paid, np.full(len(leavers), 2)])
-    return pl.DataFrame({
-        "customer_id": np.concatenate([owner, leavers]) + 1,
-        "timestamp": np.datetime64(start, "us") + seconds * 1_000_000,
-        "event_type": pl.Series(_EVENTS.categories, dtype=_EVENTS).gather(kinds),
-    }).sort("timestamp", "customer_id", "event_type")
+    return pl.DataFrame(
+        {
+            "customer_id": np.concatenate([owner, leavers]) + 1,
+            "timestamp": np.datetime64(start, "us") + seconds * 1_000_000,
+            "event_type": pl.Series(_EVENTS.categories, dtype=_EVENTS).gather(kinds),
+        }
+    ).sort("timestamp", "customer_id", "event_type")

@@ -13,7 +13,9 @@ _SLOPES = (0.05, 1.5)
 _TENTHS = 10
 
 
-def calibrate(log_odds: Mapping[str, np.ndarray], shares: Mapping[str, float], y: np.ndarray, weights: np.ndarray) -> Blend:
+def calibrate(
+    log_odds: Mapping[str, np.ndarray], shares: Mapping[str, float], y: np.ndarray, weights: np.ndarray
+) -> Blend:
     mixed = Blend(dict(shares)).mix(log_odds)
     if mixed.ndim == 2:
         slope = min(np.linspace(0.7, 1.3, 13), key=lambda s: log_loss(y, probabilities(s * mixed), weights))
@@ -35,15 +37,23 @@ def _intercept(offset: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
     return intercept
 
 
-def blend_shares(log_odds: Mapping[str, np.ndarray], y: np.ndarray, weights: np.ndarray, units: int) -> dict[str, float]:
+def blend_shares(
+    log_odds: Mapping[str, np.ndarray], y: np.ndarray, weights: np.ndarray, units: int
+) -> dict[str, float]:
     """The mean of mixtures in tenths, each weighted by its likelihood over `units` independent customers.
 
     So weights stay near equal until the evidence says otherwise, and a clearly worse model gets none.
     """
     grid = np.array([mix for mix in product(range(_TENTHS + 1), repeat=len(log_odds)) if sum(mix) == _TENTHS])
     stride = len(y) // 50_000 + 1
-    stacked, signs, kept = np.array(list(log_odds.values()))[:, ::stride], 1 - 2 * y[::stride], weights[::stride]
-    losses = np.array([np.logaddexp(0, signs * (mix / _TENTHS @ stacked)) @ kept for mix in grid]) / kept.sum()
+    stacked, signs, kept = (
+        np.array(list(log_odds.values()))[:, ::stride],
+        1 - 2 * y[::stride],
+        weights[::stride],
+    )
+    losses = (
+        np.array([np.logaddexp(0, signs * (mix / _TENTHS @ stacked)) @ kept for mix in grid]) / kept.sum()
+    )
     likelihood = np.exp(-min(units, len(signs)) * (losses - losses.min()))
     shares = likelihood @ grid / (_TENTHS * likelihood.sum())
     shares[shares < 0.05] = 0

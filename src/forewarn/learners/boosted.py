@@ -16,7 +16,14 @@ from forewarn.parallel import in_threads, thread_count
 Parameters = dict[str, Any]
 Result = TypeVar("Result")
 
-_BINNING = ("max_bin", "min_data_in_bin", "bin_construct_sample_cnt", "zero_as_missing", "use_missing", "linear_tree")
+_BINNING = (
+    "max_bin",
+    "min_data_in_bin",
+    "bin_construct_sample_cnt",
+    "zero_as_missing",
+    "use_missing",
+    "linear_tree",
+)
 _ROUNDS_PER_CHECK = 5
 
 
@@ -32,16 +39,27 @@ class FoldFit:
 class FoldBooster:
     """The first `kept` folds keep their binned data from one setting to the next."""
 
-    def __init__(self, folds: Folds, classes: int, seed: int, metric: str = "log_loss", kept: int = 0) -> None:
+    def __init__(
+        self, folds: Folds, classes: int, seed: int, metric: str = "log_loss", kept: int = 0
+    ) -> None:
         self.folds, self.metric, self.kept = folds, metric, kept
-        objective = {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
+        objective = (
+            {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
+        )
         self.fixed = {
-            **objective, "metric": "none", "verbosity": -1, "seed": seed, "deterministic": True,
-            "force_col_wise": True, "feature_pre_filter": False,
+            **objective,
+            "metric": "none",
+            "verbosity": -1,
+            "seed": seed,
+            "deterministic": True,
+            "force_col_wise": True,
+            "feature_pre_filter": False,
         }
         self._binned: dict[tuple[Any, ...], tuple[lightgbm.Dataset, lightgbm.Dataset]] = {}
 
-    def validate(self, parameters: Parameters, numbers: Sequence[int], most_trees: int = 5000) -> list[FoldFit]:
+    def validate(
+        self, parameters: Parameters, numbers: Sequence[int], most_trees: int = 5000
+    ) -> list[FoldFit]:
         def fit(number: int, settings: Parameters, stop: threading.Event) -> FoldFit:
             train, valid = self._datasets(number, settings)
             booster = lightgbm.Booster(settings, train).add_valid(valid, "valid")
@@ -69,7 +87,10 @@ class FoldBooster:
         return self._on_folds(fit, parameters, range(len(self.folds)))
 
     def _on_folds(
-        self, fit: Callable[[int, Parameters, threading.Event], Result], parameters: Parameters, numbers: Sequence[int]
+        self,
+        fit: Callable[[int, Parameters, threading.Event], Result],
+        parameters: Parameters,
+        numbers: Sequence[int],
     ) -> list[Result]:
         """Folds side by side use the cores better than LightGBM's own threads do."""
         stop, threads = threading.Event(), max(1, thread_count() // max(len(numbers), 1))
@@ -86,7 +107,10 @@ class FoldBooster:
         fold = self.folds[number]
         weights = None if (fold.weights == 1).all() else fold.weights / fold.weights.mean()
         train = lightgbm.Dataset(fold.x, fold.y, weight=weights, params=settings).construct()
-        pair = train, lightgbm.Dataset(fold.valid_x, fold.valid_y, reference=train, params=settings).construct()
+        pair = (
+            train,
+            lightgbm.Dataset(fold.valid_x, fold.valid_y, reference=train, params=settings).construct(),
+        )
         if number < self.kept:
             self._binned[key] = pair
         return pair
@@ -130,4 +154,6 @@ def gains(texts: Sequence[str]) -> np.ndarray:
 
 
 def ensemble(names: Sequence[str], texts: Sequence[str]) -> Trees:
-    return Trees(tuple(names), tuple(name for name, gain in zip(names, gains(texts)) if gain > 0), tuple(texts))
+    return Trees(
+        tuple(names), tuple(name for name, gain in zip(names, gains(texts)) if gain > 0), tuple(texts)
+    )

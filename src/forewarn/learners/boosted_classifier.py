@@ -23,9 +23,16 @@ class BoostedClassifier(Classifier):
     _allows_nan = True
 
     def __init__(
-        self, bounds: Mapping[str, Any] | None = None, parameters: Mapping[str, Any] | None = None,
-        metric: str = "log_loss", random_trials: int = 4, guided_trials: int = 8, budget: float | None = None,
-        cv: Any = 8, prepare: Any = None, random_state: Any = 0,
+        self,
+        bounds: Mapping[str, Any] | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        metric: str = "log_loss",
+        random_trials: int = 4,
+        guided_trials: int = 8,
+        budget: float | None = None,
+        cv: Any = 8,
+        prepare: Any = None,
+        random_state: Any = 0,
     ) -> None:
         self.bounds = bounds
         self.parameters = parameters
@@ -39,9 +46,13 @@ class BoostedClassifier(Classifier):
 
     def _fit(self, training: Training) -> None:
         fixed, folds = dict(self.parameters or {}), self._folds(training)
-        bounds = {name: bound for name, bound in {**BOUNDS, **(self.bounds or {})}.items() if name not in fixed}
+        bounds = {
+            name: bound for name, bound in {**BOUNDS, **(self.bounds or {})}.items() if name not in fixed
+        }
         start = inside_bounds(starting_parameters(*training.x.shape), self.bounds or {}) | fixed
-        tuning = Tuning(start, bounds, self.metric, self.random_trials, self.guided_trials, self.budget, self._seed())
+        tuning = Tuning(
+            start, bounds, self.metric, self.random_trials, self.guided_trials, self.budget, self._seed()
+        )
         tuned = tune(folds, len(self.classes_), tuning)
         self.best_params_, self.trials_ = tuned.parameters, tuned.trials
         self.oof_ = folds.out_of_fold([fit.log_odds for fit in tuned.fits])

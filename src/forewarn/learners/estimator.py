@@ -17,6 +17,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from forewarn.encoding.splits import dealt_splits
 from forewarn.errors import InputError, listing
 from forewarn.fitted.predictors import probabilities
 from forewarn.learners.folds import Folds, Split
@@ -112,7 +113,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _splits(self, training: Training) -> list[Split]:
         if isinstance(self.cv, Integral):
-            return _dealt_splits(int(self.cv), training.y, training.groups, self._seed())
+            return dealt_splits(int(self.cv), training.y, training.groups, self._seed())
         splitter = check_cv(self.cv, training.y, classifier=True)
         splits = splitter.split(training.y[:, None], training.y, training.groups)
         return [(np.asarray(train), np.asarray(valid)) for train, valid in splits]
@@ -162,17 +163,3 @@ def _names_out(prepare: Any) -> Any:
         return prepare.get_feature_names_out()
     except AttributeError:  # a Pipeline has the method even when one of its steps lacks it
         return None
-
-
-def _dealt_splits(count: int, y: np.ndarray, groups: np.ndarray | None, seed: int) -> list[Split]:
-    """Stratified folds of whole groups. Dealing them like cards copes with a class rarer than `count`."""
-    if count < 2:
-        raise InputError(f"cv cannot be {count}. Give 2 folds or more, or a scikit-learn splitter.")
-    unit = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    mean_label = np.bincount(unit, y) / np.bincount(unit)
-    units = len(mean_label)
-    if units < 2:
-        raise InputError("groups has only one value, so no fold can be held out. Give two groups or more.")
-    order = np.lexsort((np.random.default_rng(seed).random(units), mean_label))
-    fold = (np.argsort(order) % count)[unit]
-    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(min(count, units))]

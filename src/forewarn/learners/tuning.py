@@ -140,7 +140,9 @@ class _Search:
 
     def _record(self, parameters: Parameters, fits: list[FoldFit], pruned: bool) -> None:
         tuned = {name: parameters[name] for name in self.tuning.bounds if name in parameters}
-        self.trials.append(Trial(tuned, abs(_mean_loss(fits)), round(np.mean([fit.trees for fit in fits])), pruned))
+        self.trials.append(
+            Trial(tuned, abs(_mean_loss(fits)), round(np.mean([fit.trees for fit in fits])), pruned)
+        )
 
 
 def _study(tuning: Tuning, start_loss: float) -> tuple[Any, dict[str, Any]]:
@@ -150,7 +152,9 @@ def _study(tuning: Tuning, start_loss: float) -> tuple[Any, dict[str, Any]]:
     space = {name: _distribution(name, bound) for name, bound in tuning.bounds.items()}
     sampler = optuna.samplers.TPESampler(n_startup_trials=tuning.random_trials + 1, seed=tuning.seed)
     study = optuna.create_study(sampler=sampler)
-    known = {name: tuning.start[name] for name in space if _within(tuning.start.get(name), tuning.bounds[name])}
+    known = {
+        name: tuning.start[name] for name in space if _within(tuning.start.get(name), tuning.bounds[name])
+    }
     study.add_trial(
         optuna.trial.create_trial(params=known, distributions={n: space[n] for n in known}, value=start_loss)
     )
@@ -171,7 +175,9 @@ def _distribution(name: str, bound: Any) -> Any:
 
 
 def _within(value: Any, bound: Any) -> bool:
-    return value is not None and (value in bound if isinstance(bound, list) else bound[0] <= value <= bound[1])
+    return value is not None and (
+        value in bound if isinstance(bound, list) else bound[0] <= value <= bound[1]
+    )
 
 
 def inside_bounds(start: Parameters, bounds: Mapping[str, Any]) -> Parameters:

@@ -10,7 +10,15 @@ from forewarn.inputs.events import Log
 from forewarn.limits import LIMITS, check_limit
 from forewarn.timeline.durations import DAY, Duration, grain, parse_duration
 from forewarn.timeline.features import (
-    ANY, COUNTS, MEASURES, STATISTICS, SUMMARIES, TEXTS, Feature, Stream, stream_of,
+    ANY,
+    COUNTS,
+    MEASURES,
+    STATISTICS,
+    SUMMARIES,
+    TEXTS,
+    Feature,
+    Stream,
+    stream_of,
 )
 
 _HALF_LIVES = 20
@@ -37,7 +45,9 @@ class Menu:
             for column in self._columns(stream, measure):
                 yield from (Feature(stream, measure, far, near, column) for near, far in windows)
         elif measure in SUMMARIES or measure in TEXTS:
-            yield from (Feature(stream, measure, lookback, 0, column) for column in self._columns(stream, measure))
+            yield from (
+                Feature(stream, measure, lookback, 0, column) for column in self._columns(stream, measure)
+            )
         elif measure in ("decayed", "decayed_days"):
             for half_life in sorted({_rounded(horizon * share, horizon) for share in (0.25, 1, 4)}):
                 yield Feature(stream, measure, min(lookback, _HALF_LIVES * half_life), scale=half_life)
@@ -58,7 +68,10 @@ class Menu:
 
 
 def menu_for(
-    log: Log, horizon: int | None, windows: Sequence[Duration] | str | None, activity: Stream = ANY,
+    log: Log,
+    horizon: int | None,
+    windows: Sequence[Duration] | str | None,
+    activity: Stream = ANY,
     repeats: bool = True,
 ) -> Menu:
     """Without `repeats`, a log of one event type has one stream, where `any` would say the same."""
@@ -67,13 +80,17 @@ def menu_for(
     horizon = horizon or (30 * DAY if span >= 180 * DAY else 7 * DAY)
     lookback = max(2, -(-2 * span // (365 * DAY))) * 365 * DAY
     counts = census.type_counts
-    types = [stream_of(name) for name in sorted(counts, key=lambda name: (-counts[name], name)) if schema.event]
+    types = [
+        stream_of(name) for name in sorted(counts, key=lambda name: (-counts[name], name)) if schema.event
+    ]
     streams = list(dict.fromkeys([activity, ANY]))
     if not repeats and len(types) == 1:
         streams = types
     edges = _default_edges(horizon, span) if windows is None else _given_edges(windows)
     others = [stream for stream in types if stream not in streams]
-    return Menu(streams, others, sorted(schema.values), sorted(schema.texts), schema.order, edges, horizon, lookback)
+    return Menu(
+        streams, others, sorted(schema.values), sorted(schema.texts), schema.order, edges, horizon, lookback
+    )
 
 
 def _rounded(length: float, horizon: int) -> int:
@@ -103,11 +120,18 @@ def every_feature(menu: Menu, measures: Sequence[str] | str | None) -> list[Feat
     remedy = "Give fewer --windows, --measures or --value columns."
     check_limit("candidate features", len(menu.edges) * (len(menu.edges) - 1) // 2, remedy)
     pairs = list(combinations(menu.edges, 2))
-    made = (f for stream in menu.streams + menu.types for name in names for f in menu.features(stream, name, pairs))
+    made = (
+        f
+        for stream in menu.streams + menu.types
+        for name in names
+        for f in menu.features(stream, name, pairs)
+    )
     features = list(islice(made, 10 * LIMITS["candidate features"]))
     check_limit("candidate features", len(features), remedy)
     if not features:
-        raise InputError(f"The log has no column that {', '.join(names)} applies to. Name one with --value or --order.")
+        raise InputError(
+            f"The log has no column that {', '.join(names)} applies to. Name one with --value or --order."
+        )
     return _distinctly_named(features)
 
 
@@ -146,5 +170,7 @@ def _tiers(menu: Menu) -> list[tuple[list[Stream], list[str], list[tuple[int, in
 def _distinctly_named(features: list[Feature]) -> list[Feature]:
     name, count = Counter(feature.name for feature in features).most_common(1)[0]
     if count > 1:
-        raise InputError(f"Two features would be named {name!r}. Rename the event type or column in that name.")
+        raise InputError(
+            f"Two features would be named {name!r}. Rename the event type or column in that name."
+        )
     return features

@@ -23,7 +23,9 @@ def batches(history: History, snapshots: Snapshots) -> list[slice]:
     marks = np.searchsorted(history.starts, np.arange(0, len(history.times), _EVENTS_PER_BATCH))
     by_events = np.searchsorted(snapshots.customers, marks.astype(np.int32))
     edges = np.unique([*by_events, len(snapshots)])
-    pieces = [np.linspace(a, b, (b - a) // _SNAPSHOTS_PER_BATCH + 2).astype(int) for a, b in zip(edges, edges[1:])]
+    pieces = [
+        np.linspace(a, b, (b - a) // _SNAPSHOTS_PER_BATCH + 2).astype(int) for a, b in zip(edges, edges[1:])
+    ]
     return [slice(start, stop) for piece in pieces for start, stop in zip(piece, piece[1:])]
 
 
@@ -51,7 +53,9 @@ class _Batch:
         return np.asarray(np.minimum(value, limit))
 
 
-def fill(history: History, snapshots: Snapshots, features: Sequence[Feature], out: Sequence[np.ndarray]) -> None:
+def fill(
+    history: History, snapshots: Snapshots, features: Sequence[Feature], out: Sequence[np.ndarray]
+) -> None:
     """Write each feature into its array. A level is its place among the log's sorted levels."""
     edges: dict[Stream, set[int]] = defaultdict(set)
     for feature in features:
@@ -72,7 +76,9 @@ def fill(history: History, snapshots: Snapshots, features: Sequence[Feature], ou
     in_threads(fill_batch, batches(history, snapshots))
 
 
-def feature_columns(history: History, snapshots: Snapshots, features: Sequence[Feature]) -> dict[str, np.ndarray]:
+def feature_columns(
+    history: History, snapshots: Snapshots, features: Sequence[Feature]
+) -> dict[str, np.ndarray]:
     block = np.empty((len(features), len(snapshots)))
     fill(history, snapshots, features, list(block))
     return {feature.name: column for feature, column in zip(features, block)}

@@ -32,7 +32,9 @@ def spread_cutoffs(census: Census, horizon: int, wanted: int, after: int | None 
     unit = grain(horizon)
     last = (census.labelled_until - horizon) // unit * unit
     stride = ceil(horizon / unit) * unit
-    first = after if after is not None else census.start + _history_needed(horizon, last - stride - census.start)
+    first = (
+        after if after is not None else census.start + _history_needed(horizon, last - stride - census.start)
+    )
     per_horizon = min(ceil(wanted * stride / max(last - first, 1)), _MOST_PER_HORIZON, stride // unit)
     cutoffs = (last - step * stride // per_horizon // unit * unit for step in range(wanted))
     return sorted(cutoff for cutoff in cutoffs if cutoff >= first)

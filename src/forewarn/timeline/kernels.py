@@ -23,7 +23,9 @@ def select(starts: np.ndarray, types: np.ndarray, wanted: np.ndarray) -> tuple[n
 
 
 @kernel
-def bounds(starts: np.ndarray, times: np.ndarray, owners: np.ndarray, cutoffs: np.ndarray, age: int) -> np.ndarray:
+def bounds(
+    starts: np.ndarray, times: np.ndarray, owners: np.ndarray, cutoffs: np.ndarray, age: int
+) -> np.ndarray:
     """For each snapshot, the place of its customer's first event at or after `cutoff - age`."""
     found = np.empty(len(owners), np.int32)
     for snapshot in range(len(owners)):
@@ -78,7 +80,9 @@ def merge_moments(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         count, apart = first[0, snapshot] + second[0, snapshot], second[1, snapshot] - first[1, snapshot]
         share = second[0, snapshot] / max(count, 1.0)
         found[0, snapshot], found[1, snapshot] = count, first[1, snapshot] + apart * share
-        found[2, snapshot] = first[2, snapshot] + second[2, snapshot] + apart * apart * first[0, snapshot] * share
+        found[2, snapshot] = (
+            first[2, snapshot] + second[2, snapshot] + apart * apart * first[0, snapshot] * share
+        )
         found[3, snapshot] = max(first[3, snapshot], second[3, snapshot])
     return found
 
@@ -101,7 +105,12 @@ def active_days(starts: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.n
 
 @kernel
 def decayed(
-    starts: np.ndarray, times: np.ndarray, low: np.ndarray, high: np.ndarray, cutoffs: np.ndarray, half_life: int
+    starts: np.ndarray,
+    times: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    cutoffs: np.ndarray,
+    half_life: int,
 ) -> np.ndarray:
     """The sum of `0.5 ** (age / half_life)`, as a difference of running sums: one `exp` per event."""
     rate, running, found = math.log(0.5) / half_life, np.empty(len(times)), np.zeros(len(low))

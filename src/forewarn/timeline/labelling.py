@@ -25,8 +25,12 @@ class Labelled:
         return Labelled(self.snapshots[rows], self.labels[rows], self.days_to_outcome[rows])
 
 
-def _read(history: History, snapshots: Snapshots, stream: Stream, read: Callable[[Windows], np.ndarray]) -> np.ndarray:
-    pieces = in_threads(lambda rows: read(Windows(history, snapshots[rows], stream, [])), batches(history, snapshots))
+def _read(
+    history: History, snapshots: Snapshots, stream: Stream, read: Callable[[Windows], np.ndarray]
+) -> np.ndarray:
+    pieces = in_threads(
+        lambda rows: read(Windows(history, snapshots[rows], stream, [])), batches(history, snapshots)
+    )
     return np.concatenate(pieces) if pieces else np.empty(0)
 
 

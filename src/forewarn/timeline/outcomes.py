@@ -39,7 +39,9 @@ class Target(Struct, frozen=True):
 
     @property
     def population(self) -> str:
-        when = "so far" if self.active == LONGEST else f"in the last {in_words(self.active).removeprefix('1 ')}"
+        when = (
+            "so far" if self.active == LONGEST else f"in the last {in_words(self.active).removeprefix('1 ')}"
+        )
         staying = " who have not left" if self.kind == "exit" else ""
         return f"customers with any {self.activity.noun} {when}{staying}"
 
@@ -48,12 +50,20 @@ class Outcome:
     kind: ClassVar[str]
 
     def __init__(
-        self, horizon: Duration | None, active: Duration | None, activity: Activity, event: str | None = None,
+        self,
+        horizon: Duration | None,
+        active: Duration | None,
+        activity: Activity,
+        event: str | None = None,
         lead: Duration | None = None,
     ) -> None:
         self.horizon = None if horizon is None else parse_duration("--horizon", horizon)
-        self.active = LONGEST if active == "all" else None if active is None else parse_duration("--active", active)
-        self.activity = tuple(sorted({activity} if isinstance(activity, str) else set(map(str, activity or ()))))
+        self.active = (
+            LONGEST if active == "all" else None if active is None else parse_duration("--active", active)
+        )
+        self.activity = tuple(
+            sorted({activity} if isinstance(activity, str) else set(map(str, activity or ())))
+        )
         self.event = None if event is None else str(event)
         self.lead = 0 if lead is None else parse_duration("--lead", lead, zero=True)
         if self.horizon is not None and self.lead >= self.horizon:
@@ -71,8 +81,12 @@ class Outcome:
                 raise InputError(f"The log has no event {name!r}. {hint}")
         activity = self._activity()
         if not any(map(activity.holds, types)):
-            raise InputError(f"The exit event {self.event!r} is never activity. Name another with --activity.")
-        return Target(self.kind, horizon, self.active or min(3 * horizon, LONGEST), activity, self.event, self.lead)
+            raise InputError(
+                f"The exit event {self.event!r} is never activity. Name another with --activity."
+            )
+        return Target(
+            self.kind, horizon, self.active or min(3 * horizon, LONGEST), activity, self.event, self.lead
+        )
 
     def _activity(self) -> Stream:
         leaving = (self.event,) if self.kind == "exit" and self.event is not None else ()
@@ -87,7 +101,9 @@ class Churn(Outcome):
 
     kind = "churn"
 
-    def __init__(self, horizon: Duration | None = None, active: Duration | None = None, activity: Activity = None):
+    def __init__(
+        self, horizon: Duration | None = None, active: Duration | None = None, activity: Activity = None
+    ):
         super().__init__(horizon, active, activity)
 
 
@@ -97,8 +113,12 @@ class Event(Outcome):
     kind = "event"
 
     def __init__(
-        self, event: str, horizon: Duration | None = None, active: Duration | None = None,
-        activity: Activity = None, lead: Duration | None = None,
+        self,
+        event: str,
+        horizon: Duration | None = None,
+        active: Duration | None = None,
+        activity: Activity = None,
+        lead: Duration | None = None,
     ):
         super().__init__(horizon, active, activity, event, lead)
 
@@ -115,7 +135,10 @@ class Labels(Outcome):
     kind = "labels"
 
     def __init__(
-        self, source: object, horizon: Duration | None = None, active: Duration | None = None,
+        self,
+        source: object,
+        horizon: Duration | None = None,
+        active: Duration | None = None,
         activity: Activity = None,
     ):
         super().__init__(horizon, active, activity)
@@ -123,13 +146,19 @@ class Labels(Outcome):
 
 
 def outcome_from(
-    predict: str | None, labels: object, horizon: Duration | None, active: Duration | None, activity: Activity,
+    predict: str | None,
+    labels: object,
+    horizon: Duration | None,
+    active: Duration | None,
+    activity: Activity,
     lead: Duration | None,
 ) -> Outcome:
     """The outcome that `--predict churn|exit:NAME|event:NAME` or `--labels` names."""
     kind, _, event = (predict or "").partition(":")
     if (predict is None) == (labels is None):
-        raise InputError("Say what to predict with one of --predict churn|exit:NAME|event:NAME and --labels FILE.")
+        raise InputError(
+            "Say what to predict with one of --predict churn|exit:NAME|event:NAME and --labels FILE."
+        )
     if kind in ("exit", "event") and event:
         return (Exit if kind == "exit" else Event)(event, horizon, active, activity, lead)
     if predict not in (None, "churn"):

@@ -48,7 +48,11 @@ def sort_times(starts: np.ndarray, times: np.ndarray, rows: np.ndarray) -> None:
     most = 0
     for customer in range(len(starts) - 1):
         most = max(most, starts[customer + 1] - starts[customer])
-    ends, old_times, old_rows = np.empty(most + 1, np.int32), np.empty(most, np.int64), np.empty(most, np.int32)
+    ends, old_times, old_rows = (
+        np.empty(most + 1, np.int32),
+        np.empty(most, np.int64),
+        np.empty(most, np.int32),
+    )
     for customer in range(len(starts) - 1):
         start, count = starts[customer], starts[customer + 1] - starts[customer]
         descents = 0

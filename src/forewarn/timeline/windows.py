@@ -110,7 +110,9 @@ class Windows:
     @_remembered
     def _moments(self, column: str, far: int, near: int) -> np.ndarray:
         if (middle := self._edge_after(near)) < far:
-            return kernels.merge_moments(self._moments(column, far, middle), self._moments(column, middle, near))
+            return kernels.merge_moments(
+                self._moments(column, far, middle), self._moments(column, middle, near)
+            )
         return kernels.moments(self._values(column), self.bound(far), self.bound(near))
 
     def _edge_after(self, near: int) -> float:

@@ -13,7 +13,7 @@ from forewarn.training.effort import Effort
 def stump_settings(design: Design, quick: bool = False) -> StumpSettings:
     """More rows bear larger steps, and have more weak effects to find."""
     shrinkage = float(np.clip(len(design.y) ** 0.5 / 1000, 0.05, 0.4)) * (2 if quick else 1)
-    return StumpSettings(trees=4000, shrinkage=shrinkage, seed=design.seed, patience=100, rescan=20)
+    return StumpSettings(trees=4000, shrinkage=shrinkage, seed=design.seed, patience=100, rescan_every=20)
 
 
 class AdditiveModel:
@@ -33,11 +33,20 @@ class AdditiveModel:
         readings, curves = design.readings, self.validation
         steps = sorted(self.predictor.steps, key=lambda step: -self.influence[step.column])
         drivers = (
-            Driver(s.column, readings[s.column], self.influence[s.column], None, s, _span(design.column(s.column)))
+            Driver(
+                s.column,
+                readings[s.column],
+                self.influence[s.column],
+                None,
+                s,
+                _span(design.column(s.column)),
+            )
             for s in steps[:30]
         )
         return StumpSearch(
-            self.settings.trees, tuple(map(float, curves.training_curve)), tuple(map(float, curves.validation_curve)),
+            self.settings.trees,
+            tuple(map(float, curves.training_curve)),
+            tuple(map(float, curves.validation_curve)),
             tuple(drivers),
         )
 

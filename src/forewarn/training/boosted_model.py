@@ -28,7 +28,9 @@ class BoostedModel:
         top = [place for place in np.argsort(-shares, kind="stable")[:30] if shares[place] > 0]
         drivers = tuple(Driver(self.names[p], readings[self.names[p]], float(shares[p])) for p in top)
         tuned = self.tuned
-        return BoostedSearch(self.effort.metric, len(tuned.fits), tuple(tuned.trials), drivers, tuned.interrupted)
+        return BoostedSearch(
+            self.effort.metric, len(tuned.fits), tuple(tuned.trials), drivers, tuned.interrupted
+        )
 
     def _tuning(self, design: Design) -> Tuning:
         effort, rows, columns = self.effort, len(design.y), len(self.names)
@@ -43,6 +45,10 @@ class BoostedModel:
         seconds = None if effort.budget is None else 0.67 * effort.budget - (monotonic() - effort.began)
         random = 5 if seconds is not None else min(trials, max(3, trials // 3))
         return Tuning(
-            start, metric=effort.metric, random_trials=random, guided_trials=trials - random, seconds=seconds,
+            start,
+            metric=effort.metric,
+            random_trials=random,
+            guided_trials=trials - random,
+            seconds=seconds,
             seed=effort.seed,
         )

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from forewarn.fitted.predictors import Additive, Trees
+from forewarn.learners.elbow import elbow
 from forewarn.learners.ridge import fit_ridge
-from forewarn.learners.stumps import influence_elbow
 from forewarn.progress import announce
 from forewarn.training.additive_model import AdditiveModel
 from forewarn.training.design import Design
@@ -36,11 +36,15 @@ def comparisons(design: Design, effort: Effort, models: Mapping[str, object]) ->
         others["ridge on all candidates"] = ridge_on(design, design.names)
     if isinstance(additive := models.get("additive"), AdditiveModel):
         ranked = sorted(additive.influence, key=lambda name: -additive.influence[name])
-        top = ranked[: influence_elbow(np.array(list(additive.influence.values())))]
+        top = ranked[: elbow(np.array([additive.influence[name] for name in ranked]))]
         others[f"additive, top {len(top)}"] = AdditiveModel(design, effort, top).predictor
-    plain = [name for name in design.names if name not in design.derived or design.derived[name].kind != "code"]
+    plain = [
+        name for name in design.names if name not in design.derived or design.derived[name].kind != "code"
+    ]
     if "boosted" in models and 0 < len(plain) < len(design.names):
         from forewarn.training.boosted_model import BoostedModel
 
-        others["boosted without response codes"] = BoostedModel(design, replace(effort, budget=None), plain).predictor
+        others["boosted without response codes"] = BoostedModel(
+            design, replace(effort, budget=None), plain
+        ).predictor
     return others

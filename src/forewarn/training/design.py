@@ -26,7 +26,9 @@ class Design:
         self.examples, self.seed = examples, seed
         self.y = examples.labels.astype(np.float64)
         self.splits = dealt_splits(folds, examples.labels, examples.groups, seed)
-        self.fixed = {name: examples.base[name] for name in examples.candidates if name not in examples.levels}
+        self.fixed = {
+            name: examples.base[name] for name in examples.candidates if name not in examples.levels
+        }
         self.derived: dict[str, Derived] = {}
         self._hits = class_indicators(examples.labels, len(examples.classes))
         self._levels: dict[Sources, tuple[np.ndarray, np.ndarray]] = {}
@@ -60,7 +62,11 @@ class Design:
     @property
     def portable_names(self) -> list[str]:
         """The columns that SQL can compute too."""
-        return [name for name in self.names if name not in self.derived or self.derived[name].kind not in STATISTICS]
+        return [
+            name
+            for name in self.names
+            if name not in self.derived or self.derived[name].kind not in STATISTICS
+        ]
 
     def column(self, name: str) -> np.ndarray:
         """Over all rows; a response code is out of fold."""
@@ -73,7 +79,9 @@ class Design:
         """Of named columns, or of ready values. `count` keeps only the first folds."""
         numbers = {int(valid[0]): number for number, (_, valid) in enumerate(self.splits)}
         return Folds(
-            self.y, self.examples.weights, self.splits[:count],
+            self.y,
+            self.examples.weights,
+            self.splits[:count],
             lambda train, valid: self._matrices(columns, numbers[int(valid[0])], train, valid),
         )
 
@@ -83,7 +91,9 @@ class Design:
 
         def tally(sources: Sources) -> Tally:
             levels, keys = self._levels[sources]
-            codes = code_table(levels, len(keys), self._hits[: None if sources in coded else 0], self._everyone, None)
+            codes = code_table(
+                levels, len(keys), self._hits[: None if sources in coded else 0], self._everyone, None
+            )
             order = np.append(np.argsort(keys), len(keys))
             counts = np.bincount(levels, minlength=len(keys) + 1).astype(np.int32)
             return Tally(sources, keys[order[:-1]], counts[order], codes[:, order].astype(np.float32))
@@ -132,6 +142,8 @@ class Design:
         """Each fold deals its own, so that the ensemble averages away the noise of out-of-fold codes."""
         if fold not in self._inner:
             groups = None if self.examples.groups is None else self.examples.groups[train]
-            inner = dealt_splits(10 if len(self.y) < 100_000 else 5, self.y[train], groups, self.seed + fold + 2)
+            inner = dealt_splits(
+                10 if len(self.y) < 100_000 else 5, self.y[train], groups, self.seed + fold + 2
+            )
             self._inner[fold] = [(train[a], train[b]) for a, b in inner]
         return self._inner[fold]

@@ -32,8 +32,11 @@ class Effort:
             check_choice("--size", self.size, ("cv", "all", "elbow", "peak", "aic", "bic", "press"))
         size = None if isinstance(self.size, str) else self.size
         for option, value, low, high in (
-            ("--size", size, 1, 1000), ("--max-features", self.max_features, 1, 1000), ("--folds", self.folds, 2, 50),
-            ("--trials", self.trials, 0, 10_000), ("--seed", self.seed, 0, 2**30),
+            ("--size", size, 1, 1000),
+            ("--max-features", self.max_features, 1, 1000),
+            ("--folds", self.folds, 2, 50),
+            ("--trials", self.trials, 0, 10_000),
+            ("--seed", self.seed, 0, 2**30),
         ):
             if value is not None and not low <= value <= high:
                 raise InputError(f"{option} cannot be {value}. Give a whole number from {low} to {high:,}.")

@@ -36,15 +36,26 @@ def fit(problem: Problem, effort: Effort) -> FittedModel:
     design = Design(examples, folds, effort.seed)
     derived = screen(design)
     if not design.names:
-        raise InputError("No column varies enough to learn from. Add columns, or change their roles with --role.")
+        raise InputError(
+            "No column varies enough to learn from. Add columns, or change their roles with --role."
+        )
     models = {kind: _choose(kind, design, effort) for kind in kinds}
     out_of_fold = {kind: model.log_odds for kind, model in models.items()}
     blends, default = _blends(out_of_fold, design)
-    rule = effort.rule or default_rule(examples.labels, probabilities(blends[default].mix(out_of_fold)), examples.weights)
+    rule = effort.rule or default_rule(
+        examples.labels, probabilities(blends[default].mix(out_of_fold)), examples.weights
+    )
 
     announce("Backtesting")
-    entries = _entries(problem, design, _scorer(problem, design, models, blends, default), comparisons(design, effort, models))
-    backtest = assess(problem.outcomes, entries, chosen=default, baseline=BASELINE, rule=rule if binary else None)
+    entries = _entries(
+        problem,
+        design,
+        _scorer(problem, design, models, blends, default),
+        comparisons(design, effort, models),
+    )
+    backtest = assess(
+        problem.outcomes, entries, chosen=default, baseline=BASELINE, rule=rule if binary else None
+    )
 
     if problem.final is not examples:
         announce("Refitting with the held-out rows")
@@ -90,7 +101,9 @@ def _scorer(
     return Scorer(tuple(derived), design.tallies(derived), additives, trees, blends, default)
 
 
-def _entries(problem: Problem, design: Design, scorer: Scorer, others: Mapping[str, Additive | Trees]) -> list[Entry]:
+def _entries(
+    problem: Problem, design: Design, scorer: Scorer, others: Mapping[str, Additive | Trees]
+) -> list[Entry]:
     base, rows = problem.held_out.base, len(problem.held_out)
     columns = dict(scorer.complete(base, *scorer.blends))
     wanted = dict.fromkeys(name for other in others.values() for name in other.columns if name not in columns)
@@ -103,7 +116,8 @@ def _entries(problem: Problem, design: Design, scorer: Scorer, others: Mapping[s
         shares = np.bincount(examples.labels, examples.weights, len(examples.classes)) + 0.5
         entries.insert(0, Entry(BASELINE, np.tile(shares / shares.sum(), (rows, 1)), 0))
     return entries + [
-        Entry(name, probabilities(other.log_odds(columns, rows)), len(other.columns)) for name, other in others.items()
+        Entry(name, probabilities(other.log_odds(columns, rows)), len(other.columns))
+        for name, other in others.items()
     ]
 
 
@@ -111,13 +125,17 @@ def _search(
     problem: Problem, design: Design, models: Mapping[str, Any], blend: Blend, derived: list[DerivedTrial]
 ) -> Search:
     features = problem.inputs.features if isinstance(problem.inputs, LogInputs) else ()
-    windows = {feature.name: (feature.far / DAY, feature.near / DAY) for feature in features if feature.windowed}
+    windows = {
+        feature.name: (feature.far / DAY, feature.near / DAY) for feature in features if feature.windowed
+    }
     accounts = {kind: model.account(design) for kind, model in models.items()}
     for kind, account in accounts.items():
         drivers = tuple(replace(driver, window_days=windows.get(driver.name)) for driver in account.drivers)
         accounts[kind] = replace(account, drivers=drivers)
     total = sum(blend.weights.values())
-    return Search({kind: weight / total for kind, weight in blend.weights.items()}, derived=tuple(derived), **accounts)
+    return Search(
+        {kind: weight / total for kind, weight in blend.weights.items()}, derived=tuple(derived), **accounts
+    )
 
 
 def _package(problem: Problem, scorer: Scorer, findings: Findings) -> FittedModel:
@@ -126,7 +144,12 @@ def _package(problem: Problem, scorer: Scorer, findings: Findings) -> FittedMode
     latest = latest[:: len(latest) // 10_000 + 1]
     profiles = {name: profile(final.base[name][latest]) for name in used}
     return FittedModel(
-        problem.inputs.trimmed(used), final.classes, scorer, findings.rule, {name: final.readings[name] for name in used},
+        problem.inputs.trimmed(used),
+        final.classes,
+        scorer,
+        findings.rule,
+        {name: final.readings[name] for name in used},
         float(np.average(final.labels == 1, weights=final.weights)) if findings.rule else None,
-        msgspec.to_builtins(profiles), msgspec.to_builtins(findings),
+        msgspec.to_builtins(profiles),
+        msgspec.to_builtins(findings),
     )

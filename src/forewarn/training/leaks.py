@@ -30,7 +30,10 @@ def lone_aucs(examples: Examples, names: list[str]) -> dict[str, float]:
         codes = out_of_fold(levels, len(keys), hits, splits, 1.0)
         best = float(np.mean([auc(hit, code) or 0.5 for hit, code in zip(hits, codes)]))
         if len(examples.classes) == 2 and name not in examples.levels:
-            best = max(best, 0.5 + abs((auc(labels, np.nan_to_num(values, nan=np.finfo(np.float32).min)) or 0.5) - 0.5))
+            best = max(
+                best,
+                0.5 + abs((auc(labels, np.nan_to_num(values, nan=np.finfo(np.float32).min)) or 0.5) - 0.5),
+            )
         return best
 
     return dict(zip(names, in_threads(lone_auc, names)))

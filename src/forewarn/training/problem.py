@@ -29,8 +29,11 @@ class Examples:
 
     def __getitem__(self, rows: np.ndarray) -> "Examples":
         return replace(
-            self, base={name: values.take(rows) for name, values in self.base.items()}, labels=self.labels[rows],
-            weights=self.weights[rows], groups=None if self.groups is None else self.groups[rows],
+            self,
+            base={name: values.take(rows) for name, values in self.base.items()},
+            labels=self.labels[rows],
+            weights=self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
         )
 
     @property

@@ -25,7 +25,9 @@ def indicators(examples: Examples) -> list[Derived]:
         levels, values = examples.levels[name], examples.base[name]
         counts = np.bincount(values[values >= 0].astype(int), minlength=len(levels))
         least = _FEWEST_ROWS if len(levels) <= _MOST_INDICATORS else len(examples) / 50
-        common = [place for place in np.argsort(-counts, kind="stable")[:_MOST_INDICATORS] if counts[place] >= least]
+        common = [
+            place for place in np.argsort(-counts, kind="stable")[:_MOST_INDICATORS] if counts[place] >= least
+        ]
         for place in sorted(common)[len(common) == 2 and counts[common].sum() == len(examples) :]:
             level = levels[place] or "missing"
             reading = f"{examples.readings[name]} is {level}"
@@ -44,7 +46,9 @@ def proposals(examples: Examples) -> dict[str, list[Derived]]:
         CODES: [code for name, size in sizes.items() if size > 2 for code in _codes(examples, (name,))],
         "value counts": [_count(examples, (name,)) for name in large if countable],
         "pairs of categories": [
-            column for pair in pairs for column in [*_codes(examples, pair), *[_count(examples, pair)] * countable]
+            column
+            for pair in pairs
+            for column in [*_codes(examples, pair), *[_count(examples, pair)] * countable]
         ],
         "recurring numbers": [column for name in recurring for column in _recurrences(examples, name)],
         "response codes of numbers": [code for name in recurring for code in _codes(examples, (name,))],
@@ -101,11 +105,18 @@ def _row_statistics(examples: Examples) -> Iterator[Derived]:
     for pattern, names in blocks.items():
         if len(names) >= _SMALLEST_BLOCK:
             for statistic in STATISTICS:
-                yield Derived(f"{pattern} ({statistic})", f"{statistic} of the {pattern} columns", statistic, tuple(names))
+                yield Derived(
+                    f"{pattern} ({statistic})",
+                    f"{statistic} of the {pattern} columns",
+                    statistic,
+                    tuple(names),
+                )
 
 
 def _unused(columns: list[Derived], examples: Examples) -> list[Derived]:
     for column in columns:
         if column.name in examples.base:
-            raise InputError(f"The column {column.name!r} has the name of one that is derived. Rename or --drop it.")
+            raise InputError(
+                f"The column {column.name!r} has the name of one that is derived. Rename or --drop it."
+            )
     return columns

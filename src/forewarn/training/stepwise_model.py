@@ -24,8 +24,8 @@ class StepwiseModel:
         self.terms = linear_terms(design, design.portable_names)
         columns = term_columns(design, self.terms)
         validation = validate_paths(design.folds(columns), **self.options)
-        x = self._search(design, columns)
-        self.size = choose_size(effort.size, self.path, x, design.y, design.examples.weights, validation)
+        self._search(design, columns)
+        self.size = choose_size(effort.size, self.path, validation)
         self.validation_deviances = tuple(map(float, validation.deviances))
         self.log_odds = validation.log_odds(min(self.size, len(validation.deviances)))
         self.predictor = self.of_size(self.size)
@@ -43,17 +43,25 @@ class StepwiseModel:
     def account(self, design: Design) -> StepwiseSearch:
         readings, path = design.readings, self.path
         drivers = (
-            Driver(term.column, readings[term.column] + ("" if term.transform else " is missing"), term.weight * spread)
+            Driver(
+                term.column,
+                readings[term.column] + ("" if term.transform else " is missing"),
+                term.weight * spread,
+            )
             for term, spread in zip(self.predictor.terms, self._chosen.std(axis=0).tolist())
         )
         return StepwiseSearch(
-            len(design.portable_names), self.size, str(self.effort.size), float(path.null_deviance),
-            tuple(map(float, path.deviances)), tuple(map(float, path.improvements)), self.validation_deviances,
+            len(design.portable_names),
+            self.size,
+            str(self.effort.size),
+            float(path.null_deviance),
+            tuple(map(float, path.deviances)),
+            tuple(map(float, path.improvements)),
+            self.validation_deviances,
             tuple(drivers),
         )
 
-    def _search(self, design: Design, columns: list[str | np.ndarray]) -> np.ndarray:
+    def _search(self, design: Design, columns: list[str | np.ndarray]) -> None:
         x, self._weights = design.matrix(columns), design.examples.weights
         self.path = forward_path(x, design.y, self._weights, **self.options)
         self._chosen = x[:, list(self.path.columns)].astype(np.float64)
-        return x

@@ -36,7 +36,7 @@ def column_terms(name: str, values: np.ndarray, y: np.ndarray, patterns: set[byt
     if not known.all():
         transform = replace(transform, fill=_likest_value(transform, values[known], y[known], y[~known]))
     yield Term(name, transform)
-    if 5 <= np.isnan(values).sum() and (pattern := np.packbits(known).tobytes()) not in patterns:
+    if np.isnan(values).sum() >= 5 and (pattern := np.packbits(known).tobytes()) not in patterns:
         patterns.add(pattern)
         yield Term(name, None)
 
@@ -80,7 +80,9 @@ def term_columns(design: Design, terms: Sequence[Term]) -> list[str | np.ndarray
     def column(term: Term) -> str | np.ndarray:
         if term.transform == _UNCHANGED and term.column in design.derived:
             return term.column
-        values = design.fixed[term.column] if term.column in design.fixed else design.examples.base[term.column]
+        values = (
+            design.fixed[term.column] if term.column in design.fixed else design.examples.base[term.column]
+        )
         return term.input(values).astype(np.float32, copy=False)
 
     return in_threads(column, terms)
@@ -88,5 +90,8 @@ def term_columns(design: Design, terms: Sequence[Term]) -> list[str | np.ndarray
 
 def linear_model(terms: Sequence[Term], x: np.ndarray, weights: np.ndarray, fit: RidgeFit) -> Additive:
     means = weights @ x / weights.sum()
-    fitted = (replace(term, weight=float(b), mean=float(mean)) for term, b, mean in zip(terms, fit.coefficients, means))
+    fitted = (
+        replace(term, weight=float(b), mean=float(mean))
+        for term, b, mean in zip(terms, fit.coefficients, means)
+    )
     return Additive(float(fit.intercept + means @ fit.coefficients), tuple(fitted))
