@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 import pytest
@@ -47,10 +44,3 @@ def contents():
         )
 
     return lambda log: sorted(row for part in log.parts() for row in part_rows(part))
-
-
-@pytest.fixture(scope="session")
-def real_data():
-    if "FOREWARN_DATA" not in os.environ:
-        pytest.skip("FOREWARN_DATA does not name the folder of public data sets")
-    return Path(os.environ["FOREWARN_DATA"])
