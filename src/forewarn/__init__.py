@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from forewarn.api.demo import demo as demo
+    from forewarn.api.encoding import encode as encode
+    from forewarn.api.features import window_features as window_features
     from forewarn.api.model import Model as Model
     from forewarn.api.model import load as load
     from forewarn.api.results import Results as Results
-    from forewarn.api.tables import encode as encode
-    from forewarn.api.tables import window_features as window_features
     from forewarn.api.training import train as train
     from forewarn.encoding.response_encoder import ResponseEncoder as ResponseEncoder
     from forewarn.encoding.row_statistics import RowStatistics as RowStatistics
@@ -43,12 +43,12 @@ _HOMES = {
     "RowStatistics": "encoding.row_statistics",
     "StepwiseClassifier": "learners.stepwise_classifier",
     "demo": "api.demo",
-    "encode": "api.tables",
+    "encode": "api.encoding",
     "load": "api.model",
     "read_events": "inputs.events",
     "simulate_app": "inputs.simulate",
     "train": "api.training",
-    "window_features": "api.tables",
+    "window_features": "api.features",
 }
 __all__ = list(_HOMES)
 

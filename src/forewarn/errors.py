@@ -18,3 +18,7 @@ def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
     allowed = list(choices)
     if value not in allowed:
         raise InputError(f"{option} cannot be {value!r}. Choose from {listing(allowed, 30)}.")
+
+
+class InputWarning(UserWarning):
+    """The input can be scored, but looks unlike what the model was trained on."""

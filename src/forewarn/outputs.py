@@ -55,13 +55,21 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
-def write_frames(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
-    """Stream frames with the same columns into one CSV or Parquet file."""
+def write_frames(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> tuple[int, int]:
+    """Stream frames with the same columns into one CSV or Parquet file, and give its rows and columns."""
     check_table_suffix(path)
     write = _write_parquet if Path(path).suffix.lower() in _PARQUET else _write_csv
-    rest = iter(frames)
+    shapes = []
+
+    def counted() -> Iterator[pl.DataFrame]:
+        for frame in frames:
+            shapes.append(frame.shape)
+            yield frame
+
+    rest = counted()
     with atomic(path) as draft:
         write(next(rest, pl.DataFrame()), rest, draft)
+    return sum(rows for rows, _ in shapes), shapes[0][1] if shapes else 0
 
 
 def as_text(cell: str) -> str:
@@ -72,6 +80,7 @@ def as_text(cell: str) -> str:
 def _write_csv(first: pl.DataFrame, rest: Iterator[pl.DataFrame], path: Path) -> None:
     with path.open("wb") as file:
         for index, frame in enumerate(chain([first], rest)):
+            frame = frame.rename(as_text)
             frame.write_csv(file, include_header=index == 0, datetime_format="%Y-%m-%d %H:%M:%S%.f")
 
 

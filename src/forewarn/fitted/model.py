@@ -21,14 +21,16 @@ from forewarn.timeline.outcomes import Target
 
 
 class LogInputs(Struct, frozen=True, tag="log"):
+    options: FileOptions
     schema: LogSchema
     target: Target
     features: tuple[Feature, ...]
     levels: dict[str, tuple[str, ...]]
     """For each text column, the sorted levels that its latest and commonest values are places in."""
     attributes: AttributeSchema | None
+    start: int
     end: int
-    """The end of the training log."""
+    """The ends of the training log."""
     recent_rates: dict[str, float]
     """Events per day of each type, towards that end."""
 
@@ -86,8 +88,8 @@ class TableInputs(Struct, frozen=True, tag="table"):
         wanted = set(names)
         return replace(self, columns=tuple(column for column in self.columns if column.name in wanted))
 
-    def base(self, raw: RawTable, names: Collection[str]) -> dict[str, np.ndarray]:
-        return table_values(raw, self.trimmed(names).columns, self.options)
+    def base(self, raw: RawTable, names: Collection[str], options: FileOptions) -> dict[str, np.ndarray]:
+        return table_values(raw, self.trimmed(names).columns, options)
 
 
 class FittedModel(Struct, frozen=True):

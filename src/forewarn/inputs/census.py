@@ -124,7 +124,8 @@ def take_census(extent: Extent, headcounts: Iterable[Headcount], notes: Iterable
 def _ends(days: np.ndarray, counts: np.ndarray, lasts: np.ndarray) -> tuple[int, int]:
     last = int(lasts[-1])
     if (lasts % DAY).any():
-        return last + 1, last + 1
+        next_second = (last // 1_000_000 + 1) * 1_000_000
+        return next_second, next_second
     return last + DAY, last if last_day_is_partial(days, counts) else last + DAY
 
 

@@ -33,5 +33,15 @@ class FileOptions(msgspec.Struct, frozen=True):
         """The separator as a character."""
         return self.separator and _SEPARATOR_NAMES.get(self.separator.lower(), self.separator)
 
+    @property
+    def layout(self) -> "FileOptions":
+        """What a model saves for the next file. The spellings of its columns are saved with them."""
+        return FileOptions(self.separator, self.encoding, sheet=self.sheet)
+
+    @property
+    def spellings(self) -> "FileOptions":
+        """What also holds for the files that come with the main one."""
+        return FileOptions(decimal=self.decimal, date_format=self.date_format)
+
 
 NO_OPTIONS = FileOptions()

@@ -50,6 +50,10 @@ class TableColumn(msgspec.Struct, frozen=True):
         return self.role in (CATEGORY, CODE)
 
     @property
+    def reading(self) -> str:
+        return {"": self.source, "days": self.source}.get(self.part, f"{self.part} of {self.source}")
+
+    @property
     def has_values(self) -> bool:
         return self.role not in (IDENTIFIER, CONSTANT)
 

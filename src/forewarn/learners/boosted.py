@@ -65,7 +65,8 @@ class FoldBooster:
             booster = lightgbm.Booster(settings, train).add_valid(valid, "valid")
             patience = min(max(20, 2 / settings["learning_rate"]), 200)
             best = (np.inf, 0, np.empty(0))
-            for trees in range(_ROUNDS_PER_CHECK, most_trees + _ROUNDS_PER_CHECK, _ROUNDS_PER_CHECK):
+            most = min(most_trees, settings.get("num_iterations", most_trees))
+            for trees in range(_ROUNDS_PER_CHECK, most + _ROUNDS_PER_CHECK, _ROUNDS_PER_CHECK):
                 _grow(booster, _ROUNDS_PER_CHECK, stop)
                 chances = _validation_chances(booster)
                 if (loss := self._loss(number, chances)) < best[0] - 1e-7:

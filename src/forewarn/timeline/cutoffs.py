@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil
+from typing import Any
 
 import numpy as np
 
 from forewarn.errors import InputError
-from forewarn.inputs.dates import format_time
+from forewarn.inputs.dates import format_time, parse_time
 from forewarn.inputs.events import Census
 from forewarn.limits import check_limit
 from forewarn.timeline.durations import DAY, HOUR, format_duration, grain, in_words
@@ -25,6 +26,16 @@ class Schedule:
     training: list[int]
     between: list[int]
     backtest: list[int]
+
+
+def parse_cutoffs(given: Any, timezone: str) -> list[int]:
+    """One time or several, in order."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    cutoffs = sorted({parse_time(time, timezone) for time in (given if several else [given])})
+    if not cutoffs:
+        raise InputError("The list of cutoffs is empty. Give a time such as 2024-03-01.")
+    check_limit("cutoffs", len(cutoffs), "Give fewer.")
+    return cutoffs
 
 
 def spread_cutoffs(census: Census, horizon: int, wanted: int, after: int | None = None) -> list[int]:
@@ -66,11 +77,13 @@ def schedule(cutoffs: Iterable[int], horizon: int) -> Schedule | None:
     return None
 
 
-def too_short(census: Census, horizon: int, problem: str) -> InputError:
+def too_short(census: Census, horizon: int, problem: str, longer: bool = False) -> InputError:
     """Says how much history there is, how much is needed, and a horizon that would fit."""
     span = census.labelled_until - census.start
     unit = DAY if span >= 4 * DAY else HOUR
     fitting = min(span // 4, horizon // 2) // unit * unit or min(span // 4, horizon // 2) // HOUR * HOUR
+    if longer:
+        fitting = min(span // 4, 2 * horizon) // unit * unit if span // 4 >= horizon + unit else 0
     return InputError(
         f"{problem} The log holds {in_words(max(span, 0) // unit * unit)}, from {format_time(census.start)} to "
         f"{format_time(census.labelled_until)}. A horizon of {format_duration(horizon)} needs at least "
@@ -95,12 +108,17 @@ def missing_horizon(history: History, census: Census) -> InputError:
 
 
 def check_scorable(census: Census, horizon: int, cutoff: int) -> None:
-    """Refuse a cutoff so long after the log's end that silence would be read into missing data."""
+    """Refuse a cutoff before the log, or so long after it that silence would be read into missing data."""
+    if cutoff <= census.start:
+        raise InputError(
+            f"The cutoff {format_time(cutoff)} is not after the log's first event, at "
+            f"{format_time(census.start)}, so there is no one to describe. Give a later one."
+        )
     gap = cutoff - census.end
     expected_events = census.events * gap / max(census.end - census.start, DAY)
     if gap > max(3 * DAY, horizon // 4) and (expected_events > 20 or gap > 2 * horizon):
         raise InputError(
-            f"--at {format_time(cutoff)} is long after the log's last event, at {format_time(census.last_event)}, "
-            "so everyone would look silent. Use a newer log or an earlier --at, or say that the log is "
-            "complete with --until."
+            f"The cutoff {format_time(cutoff)} is long after the log's last event, at "
+            f"{format_time(census.last_event)}, so everyone would look silent. Use a newer log or an earlier "
+            "cutoff, or say that the log is complete with --until."
         )

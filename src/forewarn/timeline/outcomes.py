@@ -146,18 +146,19 @@ class Labels(Outcome):
 
 
 def outcome_from(
-    predict: str | None,
-    labels: object,
-    horizon: Duration | None,
-    active: Duration | None,
-    activity: Activity,
-    lead: Duration | None,
+    predict: str | None = None,
+    labels: object = None,
+    horizon: Duration | None = None,
+    active: Duration | None = None,
+    activity: Activity = None,
+    lead: Duration | None = None,
 ) -> Outcome:
     """The outcome that `--predict churn|exit:NAME|event:NAME` or `--labels` names."""
     kind, _, event = (predict or "").partition(":")
     if (predict is None) == (labels is None):
         raise InputError(
-            "Say what to predict with one of --predict churn|exit:NAME|event:NAME and --labels FILE."
+            "Say what to predict. For a log, give one of --predict churn|exit:NAME|event:NAME and "
+            "--labels FILE; for a table, --target COLUMN."
         )
     if kind in ("exit", "event") and event:
         return (Exit if kind == "exit" else Event)(event, horizon, active, activity, lead)

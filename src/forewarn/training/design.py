@@ -68,6 +68,10 @@ class Design:
             if name not in self.derived or self.derived[name].kind not in STATISTICS
         ]
 
+    def values(self, name: str) -> np.ndarray:
+        """Of a column that is the same in every fold."""
+        return self.fixed[name] if name in self.fixed else self.examples.base[name]
+
     def column(self, name: str) -> np.ndarray:
         """Over all rows; a response code is out of fold."""
         return self._column(name, _WHOLE, self._everyone, self._everyone[:0])

@@ -46,11 +46,10 @@ class Effort:
             return KINDS if self.model == "auto" else (self.model,)
         if self.model not in ("auto", "boosted"):
             raise InputError(
-                f"--model {self.model} is for two classes, and the target has {classes}. Use --model boosted, "
-                "or name one class with --positive."
+                f"--model {self.model} is for two classes, and the target has {classes}. Use --model boosted."
             )
         if self.rule is not None:
-            raise InputError(f"A flagging rule needs two classes, not {classes}. Name one with --positive.")
+            raise InputError(f"A flagging rule needs two classes, not {classes}. Leave it out.")
         return ("boosted",)
 
 

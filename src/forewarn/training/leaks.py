@@ -12,6 +12,8 @@ from forewarn.factorize import factorize
 from forewarn.parallel import in_threads
 from forewarn.training.problem import Examples
 
+GIVES_AWAY = 0.995
+"""The AUC of one column alone that stops a run."""
 _ROWS_PER_CLASS = 2_000
 _FEWEST_EXPECTED = 25
 

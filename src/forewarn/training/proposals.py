@@ -28,7 +28,7 @@ def indicators(examples: Examples) -> list[Derived]:
         common = [
             place for place in np.argsort(-counts, kind="stable")[:_MOST_INDICATORS] if counts[place] >= least
         ]
-        for place in sorted(common)[len(common) == 2 and counts[common].sum() == len(examples) :]:
+        for place in sorted(common)[int(len(common) == 2 and counts[common].sum() == len(examples)) :]:
             level = levels[place] or "missing"
             reading = f"{examples.readings[name]} is {level}"
             made.append(Derived(f"{name}={levels[place]}", reading, "is", (name,), int(place)))

@@ -1,6 +1,6 @@
 """Columns as a linear model should see them: filled, clipped and, where skewed, logged."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,35 +10,47 @@ from forewarn.learners.ridge import RidgeFit
 from forewarn.parallel import in_threads
 from forewarn.training.design import Design
 
-_SAMPLE = 8_000
+_SAMPLE, _RUN = 8_000, 16
 _TAIL = 0.002
 _UNCHANGED = Transform(0.0, 0.0, 1.0)
 
 
 def linear_terms(design: Design, names: Sequence[str]) -> list[Term]:
     """A term for each column, and one for each distinct pattern of missing values."""
-    stride = len(design.y) // _SAMPLE + 1
-    terms, patterns = [], set()
-    for name in names:
+
+    def terms_of(name: str) -> tuple[Transform | None, bytes]:
         if name in design.derived and design.derived[name].kind in ("code", "is"):
-            terms.append(Term(name, _UNCHANGED))
-            continue
-        values = design.fixed[name] if name in design.fixed else design.examples.base[name]
-        terms += column_terms(name, values[::stride], design.y[::stride], patterns)
+            return _UNCHANGED, b""
+        missing = np.isnan(_sample(values := design.values(name)))
+        return column_transform(values, design.y), np.packbits(
+            missing
+        ).tobytes() if missing.sum() >= 5 else b""
+
+    terms, patterns = [], {b""}
+    for name, (transform, pattern) in zip(names, map(terms_of, names)):
+        if transform is not None:
+            terms += [Term(name, transform)] + [Term(name, None)] * (pattern not in patterns)
+            patterns.add(pattern)
     return terms
 
 
-def column_terms(name: str, values: np.ndarray, y: np.ndarray, patterns: set[bytes]) -> Iterator[Term]:
+def column_transform(values: np.ndarray, y: np.ndarray) -> Transform | None:
+    """None for a column with no known value."""
+    values, y = _sample(values), _sample(y)
     known = np.isfinite(values)
     if not known.any():
-        return
+        return None
     transform = _shape(np.sort(values[known]).astype(np.float64))
-    if not known.all():
-        transform = replace(transform, fill=_likest_value(transform, values[known], y[known], y[~known]))
-    yield Term(name, transform)
-    if np.isnan(values).sum() >= 5 and (pattern := np.packbits(known).tobytes()) not in patterns:
-        patterns.add(pattern)
-        yield Term(name, None)
+    if known.all():
+        return transform
+    return replace(transform, fill=_likest_value(transform, values[known], y[known], y[~known]))
+
+
+def _sample(values: np.ndarray) -> np.ndarray:
+    """Runs of rows, because a plain stride can fall in step with the cutoffs and see only some of them."""
+    stride = len(values) // _SAMPLE + 1
+    whole = len(values) // (stride * _RUN) * stride * _RUN
+    return values if stride == 1 else values[:whole].reshape(-1, stride, _RUN)[:, 0].ravel()
 
 
 def _shape(ordered: np.ndarray) -> Transform:
@@ -80,10 +92,7 @@ def term_columns(design: Design, terms: Sequence[Term]) -> list[str | np.ndarray
     def column(term: Term) -> str | np.ndarray:
         if term.transform == _UNCHANGED and term.column in design.derived:
             return term.column
-        values = (
-            design.fixed[term.column] if term.column in design.fixed else design.examples.base[term.column]
-        )
-        return term.input(values).astype(np.float32, copy=False)
+        return term.input(design.values(term.column)).astype(np.float32, copy=False)
 
     return in_threads(column, terms)
 

@@ -1,0 +1,55 @@
+"""Data on its way in and out: Spark frames stay in Spark, and pandas gets pandas back."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from forewarn.inputs.events import Log, read_events
+from forewarn.inputs.sources import FileOptions, RawTable, is_pandas, read_frame, source_files
+from forewarn.outputs import check_output, check_table_suffix, write_frames
+from forewarn.progress import announce
+
+PathName = str | os.PathLike[str]
+
+
+def is_spark(data: object) -> bool:
+    return "pyspark.sql" in sys.modules and isinstance(data, sys.modules["pyspark.sql"].DataFrame)
+
+
+def open_log(data: Any, **reading: Any) -> Log:
+    if is_spark(data):
+        from forewarn.spark.log import read_spark_log
+
+        return read_spark_log(data, **reading)
+    return read_events(data, **reading)
+
+
+def open_table(data: Any, options: FileOptions) -> RawTable:
+    announce("Reading the table")
+    return read_frame(pl.from_arrow(data.toArrow()) if is_spark(data) else data, options)
+
+
+def open_beside(data: Any, options: FileOptions) -> RawTable | None:
+    """A table that comes with the main input."""
+    return None if data is None else open_table(data, options.spellings)
+
+
+def check_out(path: PathName | None, *inputs: Any, table: bool = True) -> None:
+    if path is None:
+        return
+    sources = (data.origin.source if isinstance(data, Log) else data for data in inputs)
+    check_output(Path(path), [file for source in sources for file in source_files(source)])
+    if table:
+        check_table_suffix(path)
+
+
+def deliver(frames: Iterable[pl.DataFrame], like: Any, out: PathName | None = None) -> Any:
+    """The kind of frame that came in or, with `out`, the shape of what was streamed there."""
+    if out is not None:
+        return write_frames(frames, out)
+    frame = pl.concat(frames, rechunk=False)
+    return frame.to_pandas() if (like.from_pandas if isinstance(like, Log) else is_pandas(like)) else frame

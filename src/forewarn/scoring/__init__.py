@@ -1,0 +1,1 @@
+"""Apply a fitted model to new data: scores, reasons, campaigns and warnings."""

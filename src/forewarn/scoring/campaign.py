@@ -1,0 +1,47 @@
+"""From probabilities to a list that can be acted on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from forewarn.errors import InputError
+from forewarn.evaluation.held_out import members
+from forewarn.fitted.rule import Rule
+from forewarn.inputs.identifiers import canonical_keys, stable_hashes
+from forewarn.inputs.sources import RawTable
+from forewarn.inputs.tables import read_keys
+from forewarn.timeline.attributes import customer_column
+
+
+@dataclass(frozen=True)
+class Campaign:
+    rule: Rule | None
+    exclude: RawTable | None = None
+    control: float | None = None
+    seed: int = 0
+
+    def excluded(self, key: str) -> pl.Series | None:
+        return self.exclude and read_keys(self.exclude, customer_column(self.exclude, key)).drop_nulls()
+
+    def apply(self, scores: pl.DataFrame, key: str | None, by_cutoff: bool = False) -> pl.DataFrame:
+        """Those excluded go first, so that the top 500 are 500 people to contact."""
+        if key is None and (self.exclude or self.control is not None):
+            raise InputError("--exclude and --control need an identifier column, and this table has none.")
+        if key is not None:
+            scores = self.marked(scores, key, self.excluded(key))
+        if self.rule is None:
+            return scores
+        chances, flags = scores["probability"].to_numpy(), np.zeros(len(scores), bool)
+        for rows in members(scores["cutoff"].to_numpy()) if by_cutoff else [slice(None)]:
+            flags[rows] = self.rule.flags(chances[rows])
+        return scores.insert_column(scores.get_column_index("probability") + 1, pl.Series("flagged", flags))
+
+    def marked(self, scores: pl.DataFrame, key: str, excluded: pl.Series | None) -> pl.DataFrame:
+        """The control group depends on the seed and the identifier alone, so it is the same every night."""
+        if excluded is not None:
+            scores = scores.filter(~canonical_keys(scores[key]).is_in(excluded.implode()).fill_null(False))
+        if self.control is None:
+            return scores
+        draws = stable_hashes(f"control {self.seed} " + canonical_keys(scores[key])) / 2.0**64
+        return scores.with_columns(control=pl.Series(draws < self.control))

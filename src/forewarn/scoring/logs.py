@@ -1,0 +1,127 @@
+"""Score a log, one part and one slice of customers at a time."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from msgspec.structs import replace
+
+from forewarn.errors import InputError
+from forewarn.fitted.model import LogInputs
+from forewarn.inputs.events import EventLog, Log, LogSchema
+from forewarn.inputs.names import matching
+from forewarn.inputs.sources import RawTable
+from forewarn.parallel import spans
+from forewarn.progress import announce
+from forewarn.scoring.predictions import Predictor, side_by_side
+from forewarn.scoring.watch import Watch
+from forewarn.timeline.attributes import Attributes, AttributeSchema
+from forewarn.timeline.compute import feature_columns, feature_frame
+from forewarn.timeline.cutoffs import check_scorable, parse_cutoffs
+from forewarn.timeline.durations import LONGEST
+from forewarn.timeline.features import ANY, Feature
+from forewarn.timeline.history import History, Snapshots
+from forewarn.timeline.labelling import population
+
+_CELLS_PER_SLICE = 16_000_000
+
+
+def schema_to_read(
+    inputs: LogInputs, names: Collection[str], carry: Sequence[str], customers: RawTable | None
+) -> LogSchema:
+    """The log's columns that the features need, and those to carry that the customer table lacks."""
+    schema = inputs.schema_for(names)
+    known = [*(customers.frame.columns if customers else ()), *schema.labels]
+    return replace(schema, texts=(*schema.texts, *(name for name in carry if not matching(name, known))))
+
+
+@dataclass(frozen=True)
+class SnapshotReader:
+    """What a model reads of a snapshot. It holds no log, so it can be sent to other processes."""
+
+    inputs: LogInputs
+    names: Collection[str]
+    attributes: Attributes | None
+    from_log: Sequence[str]
+
+    @classmethod
+    def of(
+        cls,
+        inputs: LogInputs,
+        names: Collection[str],
+        log: Log,
+        carry: Sequence[str],
+        customers: RawTable | None,
+    ) -> "SnapshotReader":
+        columns = inputs.attributes_in(names)
+        if columns and customers is None:
+            raise InputError(
+                f"This model uses {columns[0].source!r} of a customer table. Give --customers FILE."
+            )
+        from_table = [name for name in carry if customers and matching(name, customers.frame.columns)]
+        attributes = None
+        if customers and (columns or from_table):
+            schema = inputs.attributes or AttributeSchema(log.schema.customer, None, (), log.schema.timezone)
+            schema = replace(schema, columns=tuple(columns))
+            attributes = Attributes(customers, schema, log.origin.options.spellings, from_table)
+        from_log = [matching(name, log.schema.labels) or name for name in carry if name not in from_table]
+        return cls(inputs, names, attributes, from_log)
+
+    def base(self, history: History, snapshots: Snapshots) -> dict[str, np.ndarray]:
+        return self.inputs.base(history, snapshots, self.names, self.attributes)
+
+    def carried(self, history: History, snapshots: Snapshots) -> list[pl.Series]:
+        """From the customer table or, for a column of the log, its latest value."""
+        latest = [Feature(ANY, "latest", LONGEST, column=name) for name in self.from_log]
+        values = feature_frame(history, snapshots, latest).get_columns()[2:] if latest else []
+        columns = [column.alias(name) for name, column in zip(self.from_log, values)]
+        return columns + (
+            self.attributes.carried(history.keys(snapshots), snapshots.cutoffs) if self.attributes else []
+        )
+
+
+@dataclass(frozen=True)
+class PartScorer:
+    reader: SnapshotReader
+    predictor: Predictor
+    cutoffs: list[int]
+
+    def __call__(self, part: EventLog, watch: Watch | None = None) -> Iterator[pl.DataFrame]:
+        """At least one frame, in order of customer."""
+        history, reasons = History(part), self.predictor.reasons
+        everyone = population(history, self.reader.inputs.target, self.cutoffs)
+        size = _CELLS_PER_SLICE // (len(self.reader.names) + 8)
+        for rows in spans(len(everyone), size) or [slice(0)]:
+            snapshots = everyone[rows]
+            base = self.reader.base(history, snapshots)
+            if watch:
+                watch.see(base, len(everyone))
+            base |= feature_columns(history, snapshots, reasons.extra_features if reasons else [])
+            columns = [*self.predictor(base, len(snapshots)), *self.reader.carried(history, snapshots)]
+            yield side_by_side([*history.frame(snapshots), *columns])
+
+
+def scoring_cutoffs(log: Log, at: Any, horizon: int) -> list[int]:
+    cutoffs = [log.census.end] if at is None else parse_cutoffs(at, log.schema.timezone)
+    for cutoff in cutoffs:
+        check_scorable(log.census, horizon, cutoff)
+    return cutoffs
+
+
+def score_log(log: Log, scorer: PartScorer) -> pl.DataFrame:
+    """By cutoff, and highest probability first. Ties go by customer."""
+    announce("Scoring")
+    watch, frames, parts = Watch(scorer.predictor.model, scorer.predictor.names), [], 0
+    for part in log.parts():
+        frames += scorer(part, watch)
+        watch.count_events(part, scorer.cutoffs[-1])
+        parts += 1
+        del part  # before the next one is loaded
+    watch.warn_of_events(log.census, scorer.cutoffs[-1])
+    watch.warn_of_features()
+    scores = pl.concat(frames)
+    scores = scores.sort(scores.columns[0]) if parts > 1 else scores
+    scores = scores.sort("probability", descending=True, maintain_order=True)
+    return scores.sort("cutoff", maintain_order=True) if len(scorer.cutoffs) > 1 else scores

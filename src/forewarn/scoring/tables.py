@@ -1,0 +1,39 @@
+"""Score a wide table, keeping its row order."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from forewarn.fitted.model import TableInputs
+from forewarn.inputs.names import matching
+from forewarn.inputs.sources import FileOptions, RawTable
+from forewarn.parallel import spans
+from forewarn.progress import announce
+from forewarn.scoring.predictions import Predictor, side_by_side
+from forewarn.scoring.watch import Watch
+
+_CELLS_PER_SLICE = 16_000_000
+
+
+def identifiers_in(raw: RawTable, inputs: TableInputs) -> list[str]:
+    return [found for name in inputs.identifiers if (found := matching(name, raw.frame.columns))]
+
+
+def score_table(
+    raw: RawTable, inputs: TableInputs, predictor: Predictor, options: FileOptions, carry: Sequence[str]
+) -> pl.DataFrame:
+    announce("Scoring")
+    base, height = inputs.base(raw, predictor.names, options), raw.frame.height
+    watch = Watch(predictor.model, predictor.names)
+    watch.see(base, height)
+    watch.warn_of_features()
+    size = _CELLS_PER_SLICE // (len(predictor.model.scorer.columns(predictor.use)) + 8)
+    scores = pl.concat(
+        pl.DataFrame(predictor({name: values[rows] for name, values in base.items()}, rows.stop - rows.start))
+        for rows in spans(height, size) or [slice(0, 0)]
+    )
+    identifiers = identifiers_in(raw, inputs)
+    carried = [name for name in dict.fromkeys(map(raw.find, carry)) if name not in identifiers]
+    return side_by_side(
+        [*(raw.frame[name] for name in identifiers), *scores, *(raw.frame[name] for name in carried)]
+    )

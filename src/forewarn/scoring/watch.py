@@ -1,0 +1,86 @@
+"""Warn when the input looks unlike the training data."""
+
+import warnings
+from collections.abc import Collection
+
+import msgspec
+import numpy as np
+
+from forewarn.errors import InputWarning
+from forewarn.evaluation.drift import Profile, shifts
+from forewarn.evaluation.figures import amount
+from forewarn.fitted.model import FittedModel, LogInputs
+from forewarn.fitted.predictors import Columns
+from forewarn.inputs.dates import format_time
+from forewarn.inputs.events import Census, EventLog
+from forewarn.timeline.durations import DAY, in_words
+from forewarn.timeline.rates import daily_rates, recent_counts, recent_span
+
+_SAMPLE = 5_000
+_GLARING_SHIFT = 1.0
+_ENOUGH_EXPECTED, _VANISHED_SHARE = 10, 0.05
+
+
+class Watch:
+    def __init__(self, model: FittedModel, names: Collection[str]) -> None:
+        self.model, self.inputs, self.names = model, model.inputs, names
+        steady = set(names) - self._growing()
+        self.samples: dict[str, list[np.ndarray]] = {name: [] for name in names if name in steady}
+        self.counts: list[np.ndarray] = []
+
+    def see(self, base: Columns, total: int) -> None:
+        """Some of `total` rows."""
+        for name, samples in self.samples.items():
+            samples.append(base[name][:: total // _SAMPLE + 1].copy())
+
+    def count_events(self, part: EventLog, cutoff: int) -> None:
+        if isinstance(self.inputs, LogInputs):
+            self.counts.append(recent_counts(part, cutoff, self.inputs.target))
+
+    def warn_of_features(self) -> None:
+        profiles = {name: msgspec.convert(self.model.profiles[name], Profile) for name in self.samples}
+        columns = {name: np.concatenate(samples) for name, samples in self.samples.items()}
+        moved = [shift for shift in shifts(profiles, columns, self.model.readings) if shift.drifted]
+        if moved and (moved[0].index >= _GLARING_SHIFT or 2 * len(moved) > len(profiles)):
+            _warn(
+                f"The input looks unlike the training data in {len(moved)} of the model's features, most of all "
+                f"in {moved[0].reading}. Check the export, or train again."
+            )
+
+    def warn_of_events(self, census: Census, cutoff: int) -> None:
+        if not isinstance(self.inputs, LogInputs):
+            return
+        target, before = self.inputs.target, self.inputs.recent_rates
+        now, span = daily_rates(self.counts, census, cutoff, target), recent_span(target)
+        # Scaled by the other types, since a log of a few customers has fewer events of every type.
+        for name, rate in before.items():
+            others = sum(before.values()) - rate
+            scale = min(1.0, (sum(now.values()) - now.get(name, 0)) / others) if others else 0.0
+            if (
+                rate * scale * span / DAY >= _ENOUGH_EXPECTED
+                and now.get(name, 0) < _VANISHED_SHARE * rate * scale
+            ):
+                _warn(
+                    f"The event {name!r} has all but vanished: {amount(now.get(name, 0))} a day in the "
+                    f"{in_words(span)} before {format_time(cutoff)}, against {amount(rate)} in training. "
+                    "If it was renamed or is no longer logged, these scores are wrong."
+                )
+        reach = max((f.far for f in self.inputs.using(self.names)), default=0)
+        if cutoff - census.start < min(reach, self.inputs.end - self.inputs.start) // 2:
+            _warn(
+                f"The log starts only {in_words((cutoff - census.start) // DAY * DAY)} before the cutoff, and "
+                "the model looks back further. Give it the customers' earlier events too."
+            )
+
+    def _growing(self) -> set[str]:
+        """Columns that move with the calendar by their nature."""
+        inputs = self.inputs
+        if not isinstance(inputs, LogInputs):
+            return {column.name for column in inputs.columns if column.role == "date"}
+        span = inputs.end - inputs.start - 2 * inputs.target.horizon
+        dates = (c.name for c in inputs.attributes_in(self.model.readings) if c.role == "date")
+        return {*dates, *(f.name for f in inputs.features if f.far > span and f.measure != "recency")}
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=6)

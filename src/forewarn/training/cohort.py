@@ -1,0 +1,169 @@
+"""The labelled snapshots that a log is learnt from or judged on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from forewarn.errors import InputError
+from forewarn.evaluation.account import Period
+from forewarn.evaluation.held_out import HeldOut
+from forewarn.inputs.dates import format_time
+from forewarn.inputs.events import Log, memory_cap
+from forewarn.inputs.sources import read_frame
+from forewarn.progress import announce
+from forewarn.timeline.cutoffs import (
+    check_scorable,
+    has_label,
+    in_outage,
+    missing_horizon,
+    parse_cutoffs,
+    spread_cutoffs,
+)
+from forewarn.timeline.durations import DAY, LONGEST, format_duration
+from forewarn.timeline.given_labels import GivenLabels
+from forewarn.timeline.history import History
+from forewarn.timeline.labelling import Labelled, label, population, silence
+from forewarn.timeline.outcomes import Labels, Outcome, Target
+
+_MOST_CUSTOMERS, _MOST_EVENTS, _BYTES_PER_EVENT = 300_000, 25_000_000, 160
+_ROWS_WANTED, _FEWEST_CUTOFFS, _MOST_CUTOFFS = 60_000, 6, 48
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """How any part of a log gets its labels."""
+
+    target: Target
+    cutoffs: list[int]
+    given: GivenLabels | None = None
+
+    def __call__(self, history: History) -> Labelled:
+        if self.given:
+            return self.given.within(history, self.cutoffs)
+        return label(history, self.target, self.cutoffs)
+
+
+class Cohort:
+    """A sample of the log's customers, in order of their stable hash, so that a prefix is a sample too.
+
+    `after` is the earliest cutoff allowed.
+    """
+
+    def __init__(
+        self,
+        log: Log,
+        outcome: Outcome | Target,
+        cutoffs: Any = None,
+        labels: object = None,
+        positive: object = None,
+        after: int | None = None,
+    ) -> None:
+        announce("Labelling snapshots")
+        census = log.census
+        events = min(_MOST_EVENTS, max(memory_cap(log.origin.memory) // _BYTES_PER_EVENT, 1_000_000))
+        self.log, self.share = log, min(1.0, _MOST_CUSTOMERS / census.customers, events / census.events)
+        self.history = History(log.sample(self.share), by_hash=True)
+        self.target = outcome if isinstance(outcome, Target) else self._target(outcome)
+        self.notes: list[str] = []
+        self.dropped: list[int] = []
+        source = outcome.source if isinstance(outcome, Labels) else labels
+        if source is None:
+            self.labeller = Labeller(self.target, self._cutoffs(cutoffs, after))
+        elif cutoffs is not None:
+            raise InputError("--labels brings its own cutoffs. Leave out the others.")
+        else:
+            self.labeller = self._given(source, positive, after)
+        self.labelled = self.labeller(self.history)
+        if self.labeller.given:
+            self._account_for(self.labeller.given, widen=isinstance(outcome, Outcome) and not outcome.active)
+
+    def keep_at_most(self, rows: int) -> None:
+        customers = self.labelled.snapshots.customers
+        if len(customers) > rows:
+            self.share *= customers[rows] / len(self.history.codes)
+            self.labelled = self.labelled[customers < customers[rows]]
+        if self.share < 1:
+            self.notes.append(
+                f"A sample of {self.share:.1%} of the customers was used, which gives {len(self.labelled.labels):,} "
+                "snapshots. More would cost time and add little."
+            )
+
+    def rows_at(self, cutoffs: list[int]) -> np.ndarray:
+        return np.flatnonzero(np.isin(self.labelled.snapshots.cutoffs, cutoffs))
+
+    def held_out(self, rows: np.ndarray, segments: np.ndarray | None = None) -> HeldOut:
+        labelled, target = self.labelled[rows], self.target
+        snapshots = labelled.snapshots
+        return HeldOut(
+            labelled.labels,
+            customers=snapshots.customers,
+            cutoffs=snapshots.cutoffs.astype("datetime64[us]"),
+            days_to_outcome=labelled.days_to_outcome if target.event is not None else None,
+            silent_days=silence(self.history, snapshots, target.activity) if target.kind == "churn" else None,
+            segments=segments,
+            horizon_days=target.horizon / DAY,
+        )
+
+    def periods(self, uses: Mapping[int, str]) -> tuple[Period, ...]:
+        def period(cutoff: int, use: str) -> Period:
+            labels = self.labelled.labels[self.labelled.snapshots.cutoffs == cutoff]
+            end = format_time(cutoff + self.target.horizon)
+            return Period(format_time(cutoff), end, use, len(labels), int(labels.sum()))
+
+        return tuple(
+            period(*pair) for pair in sorted((dict.fromkeys(self.dropped, "dropped") | dict(uses)).items())
+        )
+
+    def _target(self, outcome: Outcome) -> Target:
+        if outcome.horizon is None:
+            raise missing_horizon(self.history, self.log.census)
+        return outcome.target(outcome.horizon, self.log.types)
+
+    def _cutoffs(self, given: Any, after: int | None) -> list[int]:
+        census, horizon = self.log.census, self.target.horizon
+        if given is None:
+            probes = spread_cutoffs(census, horizon, 3, after)
+            size = len(population(self.history, self.target, probes)) / max(len(probes), 1)
+            wanted = int(np.clip(_ROWS_WANTED / max(size, 1), _FEWEST_CUTOFFS, _MOST_CUTOFFS))
+            cutoffs = spread_cutoffs(census, horizon, wanted, after)
+        else:
+            cutoffs = parse_cutoffs(given, self.log.schema.timezone)
+        for cutoff in cutoffs if given is not None else ():
+            if not has_label(census, horizon, cutoff) or cutoff < (after or cutoff):
+                raise InputError(
+                    f"The cutoff {format_time(cutoff)} cannot be used. With a horizon of "
+                    f"{format_duration(horizon)}, give one from {format_time(after or census.start + 1)} "
+                    f"to {format_time(census.labelled_until - horizon)}."
+                )
+        self.dropped = [cutoff for cutoff in cutoffs if in_outage(census, horizon, cutoff)]
+        if self.dropped:
+            self.notes.append(
+                "Dropped the cutoffs whose outcome windows lie mostly in a gap: "
+                f"{', '.join(map(format_time, self.dropped))}."
+            )
+        return [cutoff for cutoff in cutoffs if cutoff not in self.dropped and cutoff > census.start]
+
+    def _given(self, source: object, positive: object, after: int | None) -> Labeller:
+        options = self.log.origin.options.spellings
+        given = GivenLabels(read_frame(source, options), self.log.schema, options, positive)
+        cutoffs = [cutoff for cutoff in given.cutoffs if cutoff >= (after or cutoff)]
+        if cutoffs:
+            check_scorable(self.log.census, self.target.horizon, cutoffs[-1])
+        return Labeller(self.target, cutoffs, given)
+
+    def _account_for(self, given: GivenLabels, widen: bool) -> None:
+        """The default population widens to everyone if the labels reach beyond it."""
+        used, target = len(self.labelled.labels), self.target
+        if self.share == 1 and used < given.rows_read:
+            self.notes.append(
+                f"Left out {given.rows_read - used:,} of the {given.rows_read:,} rows of {given.source}: they are "
+                "blank, repeated or too early, or the customer has no event before the cutoff."
+            )
+        if (
+            widen
+            and np.isnan(silence(self.history, self.labelled.snapshots, target.activity, target.active)).any()
+        ):
+            self.target = replace(target, active=LONGEST)

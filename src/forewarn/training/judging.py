@@ -1,0 +1,103 @@
+"""A saved model on newer data whose outcomes are known."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from forewarn.errors import InputError
+from forewarn.evaluation.account import Reading, Subject
+from forewarn.evaluation.backtest import Entry, HeldOut, assess
+from forewarn.evaluation.drift import Drift, Profile, shifts
+from forewarn.evaluation.figures import counted
+from forewarn.evaluation.findings import Findings
+from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
+from forewarn.fitted.predictors import Columns, probabilities
+from forewarn.fitted.scorer import BASELINE
+from forewarn.inputs.dates import format_time
+from forewarn.inputs.events import Log
+from forewarn.inputs.identifiers import canonical_keys
+from forewarn.inputs.sources import FileOptions, RawTable
+from forewarn.inputs.tables import read_classes
+from forewarn.scoring.logs import SnapshotReader
+from forewarn.timeline.durations import format_duration, grain
+from forewarn.training.accounts import column_uses, log_reading, log_subject, table_subject
+from forewarn.training.cohort import Cohort
+from forewarn.training.table_rows import TableRows, with_labels
+
+_MOST_ROWS = 200_000
+
+
+def judge_on_log(
+    model: FittedModel,
+    use: str,
+    log: Log,
+    reader: SnapshotReader,
+    cutoffs: Any,
+    labels: object,
+    positive: object,
+) -> Findings:
+    """By segment where `reader` carries a column."""
+    inputs = reader.inputs
+    if (inputs.target.kind == "labels") != (labels is not None):
+        raise InputError("Give --labels FILE for a model that was trained on labels, and for no other.")
+    cohort = Cohort(log, inputs.target, cutoffs, labels, positive, after=inputs.end)
+    cohort.keep_at_most(_MOST_ROWS)
+    snapshots, horizon = cohort.labelled.snapshots, inputs.target.horizon
+    if not len(snapshots):
+        raise InputError(
+            f"There is nothing new to judge on. The training log ended at {format_time(inputs.end)}, so with a "
+            f"horizon of {format_duration(horizon)} this one must run to {format_time(_needed(inputs))} or later, "
+            f"with active customers. It ends at {format_time(log.census.labelled_until)}."
+        )
+    used = np.unique(snapshots.cutoffs).tolist()
+    segments = next(map(_segments, reader.carried(cohort.history, snapshots)), None)
+    subject = log_subject(inputs.target, f"{counted(len(used), 'cutoff')} since its training log ended")
+    return _judge(
+        model,
+        use,
+        reader.base(cohort.history, snapshots),
+        cohort.held_out(np.arange(len(snapshots)), segments),
+        subject,
+        log_reading(cohort, dict.fromkeys(used, "backtest")),
+    )
+
+
+def _needed(inputs: LogInputs) -> int:
+    unit = grain(inputs.target.horizon)
+    return -(-inputs.end // unit) * unit + inputs.target.horizon
+
+
+def judge_on_table(
+    model: FittedModel, inputs: TableInputs, use: str, whole: RawTable, options: FileOptions, by: str | None
+) -> Findings:
+    raw, labels = with_labels(whole, read_classes(whole, inputs.target, classes=model.classes)[0])
+    rows = TableRows(raw, labels, model.classes, inputs, options)
+    held_out = rows.held_out(segments=None if by is None else _segments(raw.frame[raw.find(by)]))
+    left_out = {"no target": blank} if (blank := whole.frame.height - len(labels)) else {}
+    reading = Reading(
+        raw.source, whole.frame.height, len(labels), left_out, tuple(column_uses(inputs.columns))
+    )
+    subject = table_subject(inputs.target, model.classes, raw.source, f"the rows of {raw.source}")
+    return _judge(model, use, rows.examples.base, held_out, subject, reading)
+
+
+def _segments(column: pl.Series) -> np.ndarray:
+    return canonical_keys(column).fill_null("(missing)").to_numpy()
+
+
+def _judge(
+    model: FittedModel, use: str, base: Columns, held_out: HeldOut, subject: Subject, reading: Reading
+) -> Findings:
+    scorer, uses = model.scorer, list(model.scorer.blends)
+    log_odds = scorer.log_odds(scorer.complete(base, *uses), len(np.asarray(held_out.labels)), *uses)
+    entries = [Entry(name, probabilities(log_odds[name]), len(scorer.columns(name))) for name in uses]
+    backtest = assess(
+        held_out, entries, chosen=use, baseline=BASELINE if model.rule else None, rule=model.rule
+    )
+    profiles = {name: msgspec.convert(model.profiles[name], Profile) for name in scorer.base_columns(use)}
+    drift = Drift(
+        model.base_rate, backtest.base_rate if model.rule else None, shifts(profiles, base, model.readings)
+    )
+    return Findings("evaluate", subject, reading, backtest, model.rule, drift=drift)
