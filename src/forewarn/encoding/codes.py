@@ -63,7 +63,8 @@ def _fill_codes(
             squares += size * size
         room = len(rows) - squares / max(len(rows), 1) - (seen - 1)
         share = (between / (prior * (1 - prior)) - (seen - 1)) / room if room > 0.5 and 0 < prior < 1 else 0.0
-        smooth = 1 / min(max(share, 0.01), 0.5) - 1
-    smooth = max(smooth, 1e-200)  # an unseen level then gets the prior, with no branch
+        # Levels that look pure are trusted only as far as there are repeated rows to show it.
+        smooth = max(1 / max(share, 0.01) - 1, 1 / max(room, 1.0))
     for level in range(len(codes)):
-        codes[level] = (tally[level, 1] + smooth * prior) / (tally[level, 0] + smooth)
+        size = tally[level, 0] + smooth
+        codes[level] = (tally[level, 1] + smooth * prior) / size if size else prior

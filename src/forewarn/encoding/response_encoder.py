@@ -8,15 +8,14 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.model_selection import check_cv
 from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from forewarn.encoding.codes import Splits, class_indicators, code_table, out_of_fold
-from forewarn.encoding.frames import input_columns, input_names
-from forewarn.encoding.splits import dealt_splits
-from forewarn.errors import InputError, check_choice
+from forewarn.encoding.codes import class_indicators, code_table, out_of_fold
+from forewarn.encoding.frames import as_numbers, input_columns, input_names
+from forewarn.encoding.splits import splits_of
+from forewarn.errors import InputError, check_choice, listing
 from forewarn.factorize import factorize, positions
 from forewarn.fitted.derived import pair_keys
 from forewarn.inputs.identifiers import canonical_keys, stable_hashes
@@ -82,7 +81,9 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
         names = input_names(self, input_features)
         names += [f"{names[a]}_x_{names[b]}" for a, b in self.pair_keys_]
         suffixes = ["r"] if len(self.classes_) == 2 else [f"r_{name}" for name in self.classes_[1:]]
-        return np.array([f"{name}_{end}" for name in names for end in suffixes + ["n"] * self.counts], object)
+        return np.array(
+            [f"{name}_{end}" for name in names for end in suffixes + ["n"] * bool(self.counts)], object
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -91,11 +92,12 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
         return tags
 
     def _fit(self, X: Any, y: Any, groups: Any, encode: bool) -> np.ndarray:
+        self._check_rounding()
         smooth, columns = self._checked_smooth(), input_columns(self, X, reset=True)
         labels = self._labels(y)
         check_consistent_length(columns[0], labels, groups)
         hits, everyone = class_indicators(labels, len(self.classes_)), np.arange(len(labels))
-        splits, pairs = self._splits(labels, groups) if encode else [], self._pairs()
+        splits, pairs = splits_of(self.cv, labels, groups, self.random_state) if encode else [], self._pairs()
         encoded = np.empty((len(columns) + len(pairs), len(hits) + self.counts, len(labels) * encode))
 
         def code(place: int, levels: np.ndarray, count: int) -> np.ndarray:
@@ -124,12 +126,7 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
         if known.text and isinstance(column, np.ndarray):
             column = canonical_keys(pl.Series(column, nan_to_null=True))
         if not known.text and isinstance(column, pl.Series):
-            numbers = column.cast(pl.Float64, strict=False)
-            if len(bad := column.filter(numbers.is_null() & column.is_not_null())):
-                raise InputError(
-                    f"Column {input_names(self)[place]!r} held numbers, and now holds {bad[0]!r}."
-                )
-            column = numbers.to_numpy()
+            column = as_numbers(column, input_names(self)[place])
         return positions(known.keys, self._keys(column, known.edges))
 
     def _keys(self, column: Column, edges: np.ndarray | None) -> np.ndarray:
@@ -143,6 +140,12 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
         if self.bins is None or isinstance(column, pl.Series) or np.isnan(column).all():
             return None
         return np.unique(np.nanquantile(column, np.arange(1, self.bins) / self.bins, method="lower"))
+
+    def _check_rounding(self) -> None:
+        if not (self.bins is None or (isinstance(self.bins, Integral) and self.bins > 1)):
+            raise InputError(f"bins cannot be {self.bins!r}. Give a whole number, 2 or more, or None.")
+        if not (self.decimals is None or isinstance(self.decimals, Integral)):
+            raise InputError(f"decimals cannot be {self.decimals!r}. Give a whole number, or None.")
 
     def _checked_smooth(self) -> float | None:
         if isinstance(self.smooth, str) and self.smooth == "auto":
@@ -160,13 +163,8 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
-            raise InputError(f"y has only one class, {self.classes_[0]!s}. Give rows of two classes.")
+            raise InputError(f"y has only one class, {listing(self.classes_)}. Give rows of two classes.")
         return np.asarray(labels)
-
-    def _splits(self, labels: np.ndarray, groups: Any) -> Splits:
-        if isinstance(self.cv, Integral):
-            return dealt_splits(int(self.cv), labels, groups, self.random_state)
-        return list(check_cv(self.cv, labels, classifier=True).split(labels[:, None], labels, groups))
 
     def _pairs(self) -> list[tuple[int, int]]:
         names = input_names(self)
@@ -175,7 +173,9 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
             return list(combinations(range(len(names)), 2))
 
         def place(column: int | str) -> int:
-            check_choice("A column in pairs", names[column] if isinstance(column, int) else column, names)
-            return column if isinstance(column, int) else names.index(column)
+            if isinstance(column, Integral) and column in range(len(names)):
+                return int(column)
+            check_choice("A column in pairs", column, names)
+            return names.index(str(column))
 
         return list(dict.fromkeys((place(a), place(b)) for a, b in self.pairs))

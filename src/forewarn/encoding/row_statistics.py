@@ -5,11 +5,10 @@ from fnmatch import fnmatchcase
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from forewarn.encoding.frames import input_names
+from forewarn.encoding.frames import input_names, is_frame, naming_bad_column
 from forewarn.errors import InputError, check_choice, listing
 from forewarn.fitted.row_summaries import STATISTICS, summarise_rows
 from forewarn.inputs.sources import is_pandas
@@ -44,10 +43,10 @@ class RowStatistics(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         X = self._checked(X, reset=False)
-        block = (
-            X.iloc[:, self.places_].to_numpy(float, na_value=np.nan) if is_pandas(X) else X[:, self.places_]
-        )
-        return summarise_rows(np.asarray(block))[:, [STATISTICS.index(name) for name in self.statistics]]
+        block = X.iloc[:, self.places_] if is_pandas(X) else X[:, self.places_]
+        with naming_bad_column(block, allow_nan=True):
+            block = check_array(block, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")
+        return summarise_rows(block)[:, [STATISTICS.index(name) for name in self.statistics]]
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
@@ -61,5 +60,6 @@ class RowStatistics(TransformerMixin, BaseEstimator):
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """A frame stays one, since its other columns may hold text."""
-        framed = isinstance(X, pl.DataFrame) or is_pandas(X)
-        return validate_data(self, X, reset=reset, skip_check_array=framed, ensure_all_finite="allow-nan")
+        return validate_data(
+            self, X, reset=reset, skip_check_array=is_frame(X), ensure_all_finite="allow-nan"
+        )

@@ -1,8 +1,22 @@
 """Folds for out-of-fold codes and for validation."""
 
+from numbers import Integral
+from typing import Any
+
 import numpy as np
 
 from forewarn.errors import InputError
+
+
+def splits_of(cv: Any, y: np.ndarray, groups: Any, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """`cv` is a number of folds, a scikit-learn splitter, or pairs of training and validation positions."""
+    if isinstance(cv, Integral):
+        return dealt_splits(int(cv), y, groups, seed)
+    from sklearn.model_selection import check_cv  # slow to import, and `train` has no use for it
+
+    splits = check_cv(cv, y, classifier=True).split(y[:, None], y, groups)
+    rows = np.arange(len(y))  # kernels check no position, so indexing does it here
+    return [(rows[train], rows[valid]) for train, valid in splits]
 
 
 def dealt_splits(

@@ -55,7 +55,7 @@ class AdditiveClassifier(Classifier):
         self.random_state = random_state
 
     def _fit(self, training: Training) -> None:
-        settings = self._settings()
+        settings = self._settings(training.seed)
         folds = None if self.cv is None else self._folds(training)
         stumps = self._boost(training.x, training, folds, settings)
         self.influence_ = stumps.influence()
@@ -78,11 +78,11 @@ class AdditiveClassifier(Classifier):
         }
         return self.model_.log_odds(columns, len(x))
 
-    def _settings(self) -> StumpSettings:
+    def _settings(self, seed: int) -> StumpSettings:
         check_choice("refit", self.refit, ("stumps", "ridge"))
         if not (self.top in (None, "elbow") or is_count(self.top)):
             raise InputError(f"top cannot be {self.top!r}. Give a whole number, 1 or more, 'elbow' or None.")
-        settings = StumpSettings(self.trees, self.shrinkage, self.subsample, self.min_rows, self._seed())
+        settings = StumpSettings(self.trees, self.shrinkage, self.subsample, self.min_rows, seed)
         return replace(settings, rescan_every=self.rescan_every, patience=self.patience)
 
     def _boost(

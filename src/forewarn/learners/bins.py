@@ -87,7 +87,7 @@ def _place_thresholds(samples: np.ndarray, most: int, thresholds: np.ndarray) ->
 def _encode(
     columns: np.ndarray, thresholds: np.ndarray, counts: np.ndarray, found: np.ndarray, codes: np.ndarray
 ) -> None:
-    """A binary search without branches, a level at a time over a strip, so that the rows' searches overlap."""
+    """A binary search without branches, a level at a time over a strip, so that searches overlap."""
     for column in range(len(columns)):
         edges, top = thresholds[column], 1
         while 2 * top <= counts[column]:

@@ -1,12 +1,19 @@
 """Tuned LightGBM as a scikit-learn estimator."""
 
+import re
 from collections.abc import Mapping
+from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
+import lightgbm
 import numpy as np
 
-from forewarn.learners.boosted import ensemble, gains
+from forewarn.errors import InputError, listing
+from forewarn.fitted.predictors import Trees
+from forewarn.learners.boosted import gains
 from forewarn.learners.estimator import Classifier, Training
+from forewarn.learners.options import check_count, check_not_negative
 from forewarn.learners.tuning import BOUNDS, Tuning, inside_bounds, starting_parameters, tune
 
 
@@ -45,19 +52,50 @@ class BoostedClassifier(Classifier):
         self.random_state = random_state
 
     def _fit(self, training: Training) -> None:
-        fixed, folds = dict(self.parameters or {}), self._folds(training)
-        bounds = {
-            name: bound for name, bound in {**BOUNDS, **(self.bounds or {})}.items() if name not in fixed
-        }
-        start = inside_bounds(starting_parameters(*training.x.shape), self.bounds or {}) | fixed
-        tuning = Tuning(
-            start, bounds, self.metric, self.random_trials, self.guided_trials, self.budget, self._seed()
-        )
+        tuning, folds = self._tuning(training), self._folds(training)
         tuned = tune(folds, len(self.classes_), tuning)
         self.best_params_, self.trials_ = tuned.parameters, tuned.trials
         self.oof_ = folds.out_of_fold([fit.log_odds for fit in tuned.fits])
-        self.ensemble_ = ensemble(training.names, tuned.texts)
-        self.influence_ = gains(tuned.texts)
+        self.influence_ = np.mean([gains([text])[: len(training.names)] for text in tuned.texts], axis=0)
+        used = (name for name, gain in zip(training.names, self.influence_) if gain)
+        self.ensemble_ = Trees(tuple(training.names), tuple(used), tuple(tuned.texts))
+        self._preparations = [training.preparations.get(train.tobytes()) for train, _ in folds.splits]
 
     def _log_odds(self, x: np.ndarray) -> np.ndarray:
         return self.ensemble_.predict(x, raw_score=True)
+
+    def _log_odds_prepared(self, raw: Any) -> np.ndarray:
+        """Each fold's model knows only the columns that its own transformer makes."""
+        members: list[tuple[Any, Any]] = list(zip(self.ensemble_.boosters, self._preparations))
+        scores = (booster.predict(own.transform(raw), raw_score=True) for booster, own in members)
+        return np.asarray(sum(scores)) / len(members)
+
+    def _tuning(self, training: Training) -> Tuning:
+        check_count("random_trials", self.random_trials, 0)
+        check_count("guided_trials", self.guided_trials, 0)
+        if self.budget is not None:
+            check_not_negative("budget", self.budget)
+        fixed, given = dict(self.parameters or {}), dict(self.bounds or {})
+        _check_names([*fixed, *given])
+        bounds = {name: bound for name, bound in (BOUNDS | given).items() if name not in fixed}
+        start = inside_bounds(starting_parameters(*training.x.shape), given) | fixed
+        if any(name.endswith("bagging_fraction") for name in fixed | given):
+            start.setdefault("bagging_freq", 1)  # without which LightGBM ignores the fraction
+        trials = self.random_trials, self.guided_trials
+        return Tuning(start, bounds, self.metric, *trials, self.budget, training.seed)
+
+
+def _check_names(names: list[str]) -> None:
+    """LightGBM passes over a misspelt name in silence, and an alias where the main name is set too."""
+    for name in names:
+        if name not in _setting_names():
+            near = get_close_matches(name, _setting_names(), cutoff=0.4) or list(BOUNDS)
+            raise InputError(f"{name!r} is not the main name of a LightGBM setting. Try {listing(near)}.")
+
+
+@cache
+def _setting_names() -> list[str]:
+    """A saved model lists them all."""
+    quiet = {"verbosity": -1}
+    booster = lightgbm.Booster(quiet, lightgbm.Dataset(np.eye(2), np.zeros(2), params=quiet))
+    return re.findall(r"^\[(\w+): ", booster.model_to_string(), re.MULTILINE)

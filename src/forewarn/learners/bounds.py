@@ -29,7 +29,7 @@ class Steps:
         inverse = np.linalg.inv(point.hessian)
         shared, leaning = inverse @ point.descent, inverse @ borders
         leaning += inverse @ (borders - point.hessian @ leaning)  # collinear columns need the refinement
-        pivots = np.maximum(corners - np.vecdot(borders, leaning, axis=0), 0.0) + problem.ridge
+        pivots = np.maximum(corners - np.vecdot(borders.T, leaning.T), 0.0) + problem.ridge
         own = (descents - shared @ borders) / pivots
         steps = np.vstack([shared[:, None] - leaning * own, own])
         decrements = shared @ point.descent + own**2 * pivots

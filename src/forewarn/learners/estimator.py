@@ -1,26 +1,22 @@
 """What the scikit-learn estimators share: checked input, classes, folds, `prepare` and prediction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.model_selection import check_cv
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import _safe_indexing, check_array, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    _check_sample_weight,
-    check_is_fitted,
-    column_or_1d,
-    has_fit_parameter,
-    validate_data,
-)
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, column_or_1d, validate_data
 
-from forewarn.encoding.splits import dealt_splits
+from forewarn.encoding.frames import input_names, naming_bad_column
+from forewarn.encoding.splits import splits_of
 from forewarn.errors import InputError, listing
 from forewarn.fitted.predictors import probabilities
 from forewarn.learners.folds import Folds, Split
+from forewarn.learners.preparation import Preparation
 
 
 @dataclass(frozen=True)
@@ -36,6 +32,9 @@ class Training:
     groups: np.ndarray | None
     raw: Any
     """The input as it came, for `prepare` to be refitted on."""
+    seed: int
+    preparations: dict[bytes, Preparation] = field(default_factory=dict)
+    """Of each fold that has been used, by the bytes of its training rows."""
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -47,6 +46,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     cv: Any = 5
     prepare: Any = None
     random_state: Any = 0
+    prepare_: Any
 
     def _fit(self, training: Training) -> None:
         raise NotImplementedError
@@ -58,25 +58,30 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay on one side of every fold."""
         labels, weights, groups = self._checked_rows(y, sample_weight, groups)
+        seed = self._seed()
         if self.prepare is None:
-            self.prepare_, x = None, validate_data(self, X, **self._array_rules())
-            names = getattr(self, "feature_names_in_", None)
+            self.prepare_, x = None, self._checked_columns(X, reset=True)
+            names = input_names(self)
         else:
             X = X if hasattr(X, "shape") else np.asarray(X)
             validate_data(self, X, skip_check_array=True)
-            self.prepare_, x = self._fit_prepare(X, labels, groups)
-            names = _names_out(self.prepare_)
+            self.prepare_ = self._preparation(seed)
+            x = self.prepare_.fit_transform(X, self.classes_[labels.astype(int)], groups)
+            names = self.prepare_.names
         check_consistent_length(x, labels)
-        self.columns_ = [f"x{place}" for place in range(x.shape[1])] if names is None else list(names)
-        self._fit(Training(x, self.columns_, labels, weights, groups, X))
+        self.columns_ = names
+        self._fit(Training(x, names, labels, weights, groups, X, seed))
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of `classes_[1]`, or a score per class where there are more than two."""
         check_is_fitted(self)
         if self.prepare_ is None:
-            return self._log_odds(validate_data(self, X, reset=False, **self._array_rules()))
-        return self._log_odds(self._numbers(self.prepare_.transform(X)))
+            return self._log_odds(self._checked_columns(X, reset=False))
+        return self._log_odds_prepared(X)
+
+    def _log_odds_prepared(self, raw: Any) -> np.ndarray:
+        return self._log_odds(self.prepare_.transform(raw))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         log_odds = self.decision_function(X)
@@ -106,17 +111,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         def matrices(train: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             groups = None if training.groups is None else training.groups[train]
-            prepare, x = self._fit_prepare(_safe_indexing(training.raw, train), training.y[train], groups)
-            return x, self._numbers(prepare.transform(_safe_indexing(training.raw, valid)))
+            labels = self.classes_[training.y[train].astype(int)]
+            preparation = self._preparation(training.seed, training.names)
+            x = preparation.fit_transform(_safe_indexing(training.raw, train), labels, groups)
+            training.preparations[train.tobytes()] = preparation
+            return x, preparation.transform(_safe_indexing(training.raw, valid))
 
         return Folds(training.y, training.weights, splits, matrices)
 
     def _splits(self, training: Training) -> list[Split]:
-        if isinstance(self.cv, Integral):
-            return dealt_splits(int(self.cv), training.y, training.groups, self._seed())
-        splitter = check_cv(self.cv, training.y, classifier=True)
-        splits = splitter.split(training.y[:, None], training.y, training.groups)
-        return [(np.asarray(train), np.asarray(valid)) for train, valid in splits]
+        return splits_of(self.cv, training.y, training.groups, training.seed)
 
     def _checked_rows(
         self, y: Any, sample_weight: Any, groups: Any
@@ -145,21 +149,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 "merge them into two, or use BoostedClassifier."
             )
 
-    def _fit_prepare(self, raw: Any, labels: np.ndarray, groups: np.ndarray | None) -> tuple[Any, np.ndarray]:
-        prepare = clone(self.prepare)
-        extra = {"groups": groups} if groups is not None and has_fit_parameter(prepare, "groups") else {}
-        return prepare, self._numbers(prepare.fit_transform(raw, self.classes_[labels.astype(int)], **extra))
+    def _checked_columns(self, X: Any, reset: bool) -> np.ndarray:
+        with naming_bad_column(X, self._allows_nan):
+            return np.asarray(validate_data(self, X, reset=reset, **self._array_rules()))
 
-    def _numbers(self, prepared: Any) -> np.ndarray:
-        return np.asarray(check_array(prepared, input_name="X", **self._array_rules()))
+    def _preparation(self, seed: int, layout: list[str] | None = None) -> Preparation:
+        numbers = partial(check_array, input_name="X", **self._array_rules())
+        return Preparation(self.prepare, numbers, seed, layout)
 
     def _array_rules(self) -> dict[str, Any]:
         finite = "allow-nan" if self._allows_nan else True
         return {"dtype": [np.float64, np.float32], "ensure_all_finite": finite}
-
-
-def _names_out(prepare: Any) -> Any:
-    try:
-        return prepare.get_feature_names_out()
-    except AttributeError:  # a Pipeline has the method even when one of its steps lacks it
-        return None

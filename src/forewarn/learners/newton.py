@@ -36,7 +36,7 @@ class Problem:
     @classmethod
     def of(cls, y: np.ndarray, weights: np.ndarray, penalty: float) -> "Problem":
         check_not_negative("penalty", penalty)
-        y, weights = (np.require(values, np.float64, "CW") for values in (y, weights))
+        y, weights = (np.require(values, np.float64, ["C", "W"]) for values in (y, weights))
         total = float(weights.sum())
         if not total > 0:
             raise InputError("Every training row has a weight of zero. Give some rows a positive weight.")
@@ -44,7 +44,7 @@ class Problem:
 
     def penalty(self, coefficients: np.ndarray) -> np.ndarray:
         """For a vector of coefficients, or for each column of a matrix of them."""
-        return self.ridge * np.vecdot(coefficients[1:], coefficients[1:], axis=0)
+        return self.ridge * np.vecdot(coefficients[1:].T, coefficients[1:].T)
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def check_size(size: object) -> None:
 
 
 def choose_size(size: int | str, path: Path, validation: PathValidation | None = None) -> int:
-    """Apply a size rule; "cv" needs `validation`. A rule keeps the forced columns, and one column at least."""
+    """Apply a size rule; "cv" needs `validation`. A rule keeps the forced columns, and at least one."""
     check_size(size)
     length = len(path.columns)
     if not isinstance(size, str):
@@ -116,7 +116,7 @@ def press(path: Path, size: int) -> float:
     z = np.vstack([np.ones(len(x)), scaling.standardise(x)])
     coefficients = np.append(fit.log_odds(scaling.means[None]), fit.coefficients * scaling.scales)
     point = evaluate(problem, lambda rows: z[:, rows], coefficients)
-    leverage = np.vecdot(z, np.linalg.solve(point.hessian, z), axis=0)
+    leverage = np.vecdot(z.T, np.linalg.solve(point.hessian, z).T)
     shifts = point.residuals * leverage / np.maximum(1 - point.curvatures * leverage, 1e-12)
     return deviance_of(problem.y, problem.weights, coefficients @ z - shifts)
 

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from forewarn.errors import InputError
 from forewarn.learners.estimator import Training
 from forewarn.learners.folds import Folds
+from forewarn.learners.options import is_count
 from forewarn.learners.ridge_logistic import LinearClassifier
 from forewarn.learners.sizes import PathValidation, check_size, choose_size, validate_paths
 from forewarn.learners.sources import ColumnSource, MatrixSource, SomeRows
@@ -59,7 +60,7 @@ class StepwiseClassifier(LinearClassifier):
             )
         self.prepare_, self.columns_, self.n_features_in_ = None, list(X.names), len(X.names)
         self.feature_names_in_ = np.array(self.columns_, dtype=object)
-        self._select(X, Training(first, self.columns_, labels, weights, groups, X))
+        self._select(X, Training(first, self.columns_, labels, weights, groups, X, self._seed()))
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -79,6 +80,11 @@ class StepwiseClassifier(LinearClassifier):
     def _select(self, source: ColumnSource, training: Training) -> None:
         check_size(self.size)
         given = PathOptions(self.penalty, self.max_features, self.min_improve, self.start, self.method)
+        for option, most in (("size", self.size), ("max_features", self.max_features)):
+            if is_count(most) and len(self.start) > int(most or 0):
+                raise InputError(
+                    f"start has {len(self.start)} columns, and {option} is {most}. Raise {option}."
+                )
         options = vars(given) | {"start": positions_of(self.start, source.names, "start")}
         validation = validate_paths(self._folds(training), **options) if self.size == "cv" else None
         path = forward_path(source, training.y, training.weights, **options | self._length(validation))

@@ -64,7 +64,7 @@ class ScoredRows:
 
     def __init__(self, codes: np.ndarray, y: np.ndarray, weights: np.ndarray, intercept: float) -> None:
         self.codes = codes
-        self.y, self.weights = (np.require(values, np.float64, "CW") for values in (y, weights))
+        self.y, self.weights = (np.require(values, np.float64, ["C", "W"]) for values in (y, weights))
         self.p = np.full(len(y), 1 / (1 + np.exp(-intercept)))
         self.losses = [deviance_of(self.y, self.weights, np.array(intercept)) / 2]
 

@@ -16,7 +16,7 @@ def draw_rows(seed: np.uint64, share: float, rows: np.ndarray) -> int:
     for row in range(len(rows)):
         state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)  # Knuth's MMIX
         rows[count] = row
-        count += (state >> np.uint64(32)) < limit
+        count += int((state >> np.uint64(32)) < limit)
     return count
 
 

@@ -1,0 +1,100 @@
+import lightgbm
+import numpy as np
+import pytest
+from learners.slow_ridge import sample
+from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+
+import forewarn as fw
+from forewarn.learners.boosted import FoldBooster
+from forewarn.learners.folds import Folds
+from forewarn.learners.tuning import BOUNDS, starting_parameters
+
+X, Y = sample(600, 5)
+
+
+def brief(parameters=(), **options):
+    settings = {"random_trials": 2, "guided_trials": 2, "cv": 3} | options
+    return fw.BoostedClassifier(parameters={"num_iterations": 20, **dict(parameters)}, **settings)
+
+
+def test_the_ensemble_is_the_mean_of_plain_lightgbm_on_each_fold():
+    splitter = StratifiedKFold(3)
+    model = brief({"feature_fraction": 1}, random_trials=0, guided_trials=0, cv=splitter).fit(X, Y)
+    settings = model.best_params_ | {"objective": "binary", "verbosity": -1, "num_threads": 1}
+    scores = []
+    for train, valid in splitter.split(X, Y):
+        scores.append(
+            lightgbm.train(settings, lightgbm.Dataset(X[train], Y[train])).predict(X, raw_score=True)
+        )
+        np.testing.assert_allclose(model.oof_[valid], scores[-1][valid], atol=1e-8)
+    np.testing.assert_allclose(model.decision_function(X), np.mean(scores, axis=0), atol=1e-8)
+    assert (model.influence_.argmax(), model.influence_.sum()) == (0, pytest.approx(100))
+
+
+def test_one_seed_gives_one_model():
+    first, again, other = (brief(random_state=seed).fit(X, Y) for seed in (1, 1, 2))
+    assert first.trials_ == again.trials_ != other.trials_
+    assert first.ensemble_.texts == again.ensemble_.texts != other.ensemble_.texts
+
+
+@pytest.mark.parametrize("change", [{"min_data_in_leaf": 3}, {"max_bin": 15}])
+def test_a_trial_on_reused_bins_equals_a_fresh_fit(change):
+    x = np.column_stack([X, (np.arange(len(Y)) < 60) * Y])  # too rare to split on at first
+    folds = Folds.of_matrix(
+        x, Y, np.ones(len(Y)), list(StratifiedKFold(2, shuffle=True, random_state=0).split(x, Y))
+    )
+    first = starting_parameters(*x.shape) | {"min_data_in_leaf": 100}
+    reused, fresh = (FoldBooster(folds, 2, seed=0, kept=kept) for kept in (2, 0))
+    before = reused.validate(first, [0], 30)[0]
+    after, expected = (booster.validate(first | change, [0], 30)[0] for booster in (reused, fresh))
+    np.testing.assert_array_equal(after.log_odds, expected.log_odds)
+    assert after.loss != before.loss
+
+
+def test_trials_keep_to_the_bounds_and_a_clear_gain_is_taken():
+    bounds = {"learning_rate": (0.01, 0.4), "num_leaves": (10, 12), "bagging_fraction": [0.8]}
+    model = brief({"max_bin": 31, "min_data_in_leaf": 10}, bounds=bounds, random_trials=5).fit(X, Y)
+    assert len(model.trials_) == 8
+    for trial in model.trials_[1:]:
+        assert set(trial.parameters) == {*BOUNDS, *bounds} - {"max_bin", "min_data_in_leaf"}
+        assert repr(trial.parameters["num_leaves"]) in ("10", "11", "12")
+    [chosen] = (trial for trial in model.trials_ if trial.chosen)
+    assert chosen.score == min(trial.score for trial in model.trials_) < model.trials_[0].score
+    assert model.best_params_.items() >= (chosen.parameters | {"max_bin": 31, "bagging_freq": 1}).items()
+
+
+@pytest.mark.parametrize(("metric", "score"), [("auc", roc_auc_score), ("log_loss", log_loss)])
+def test_the_metric_scores_the_trials(metric, score):
+    splits = list(StratifiedKFold(2).split(X, Y))
+    model = brief(metric=metric, cv=splits, budget=0).fit(X, Y)
+    expected = np.mean([score(Y[valid], 1 / (1 + np.exp(-model.oof_[valid]))) for _, valid in splits])
+    assert [trial.score for trial in model.trials_] == [pytest.approx(expected)]
+
+
+def test_ctrl_c_while_tuning_keeps_the_best_so_far(monkeypatch):
+    options = {
+        "bounds": {"learning_rate": (0.01, 0.4)},
+        "parameters": {"min_data_in_leaf": 10},
+        "guided_trials": 0,
+    }
+    expected = brief(random_trials=3, **options).fit(X, Y)
+    assert not expected.trials_[0].chosen
+    validate, calls = FoldBooster.validate, iter(range(99))
+
+    def interrupted(*arguments):
+        if next(calls) == 4:
+            raise KeyboardInterrupt
+        return validate(*arguments)
+
+    monkeypatch.setattr(FoldBooster, "validate", interrupted)
+    model = brief(random_trials=50, **options).fit(X, Y)
+    assert (model.trials_, model.ensemble_.texts) == (expected.trials_, expected.ensemble_.texts)
+
+
+def test_a_class_rarer_than_the_folds_still_trains():
+    y = np.array(["low", "mid", "top"])[np.digitize(X[:, 0], np.quantile(X[:, 0], [0.3, 0.7]))]
+    y[0] = "one"
+    model = brief(random_trials=1, guided_trials=0).fit(X, y)
+    assert model.predict_proba(X).shape == model.oof_.shape == (600, 4)
+    assert model.score(X, y) > 0.9
