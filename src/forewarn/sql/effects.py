@@ -1,0 +1,60 @@
+"""The terms and step functions of an additive model, and the probability that they add up to."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from sqlglot import exp
+
+from forewarn.fitted.predictors import Step, Term
+from forewarn.sql.expressions import Dialect, Sql
+
+_LONGEST_CASE = 8
+"""On Spark, many long CASEs overflow the 64 KB that Java allows a generated method."""
+_TERMS_PER_GROUP = 40
+"""SQLite limits the depth of an expression to 1,000, and each `+` adds one."""
+_LARGEST_LOG_ODDS = 700
+"""Beyond this, EXP is an error in PostgreSQL."""
+
+
+def effect(dialect: Dialect, part: Term | Step, value: Sql) -> Sql:
+    if isinstance(part, Step):
+        return _step(dialect, part, value)
+    return dialect.fill(
+        "weight * (x - mean)", _input(dialect, part, value), weight=part.weight, mean=part.mean
+    )
+
+
+def _input(dialect: Dialect, term: Term, value: Sql) -> Sql:
+    if (transform := term.transform) is None:
+        return dialect.fill("CASE WHEN x IS NULL THEN 1 ELSE 0 END", value)
+    filled = dialect.fill("COALESCE(x, usual)", value, usual=transform.fill)
+    clipped = dialect.form("clip", filled, low=transform.low, high=transform.high)
+    if transform.log_unit is None:
+        return clipped
+    logged = "LN(1 + x / unit)" if transform.low >= 0 else "SIGN(x) * LN(1 + ABS(x) / unit)"
+    return dialect.fill(logged, clipped, unit=transform.log_unit)
+
+
+def _step(dialect: Dialect, step: Step, value: Sql) -> Sql:
+    thresholds, heights = list(map(dialect.value, step.thresholds)), list(map(dialect.value, step.values))
+    missing = exp.If(this=dialect.fill("x IS NULL", value), true=dialect.value(step.missing))
+    if "step" in dialect.forms and len(thresholds) > _LONGEST_CASE:
+        arrays = {"thresholds": exp.Array(expressions=thresholds), "heights": exp.Array(expressions=heights)}
+        return exp.Case(ifs=[missing], default=dialect.form("step", value, **arrays))
+    below = (
+        exp.If(this=exp.LTE(this=value.copy(), expression=threshold), true=height)
+        for threshold, height in zip(thresholds, heights)
+    )
+    return exp.Case(ifs=[missing, *below], default=heights[-1])
+
+
+def total(terms: Sequence[Sql]) -> Sql:
+    if len(terms) <= _TERMS_PER_GROUP:
+        return reduce(lambda left, right: exp.Add(this=left, expression=right), terms)
+    starts = range(0, len(terms), _TERMS_PER_GROUP)
+    return total([exp.Paren(this=total(terms[start : start + _TERMS_PER_GROUP])) for start in starts])
+
+
+def probability(dialect: Dialect, log_odds: Sql) -> Sql:
+    bounded = dialect.form("clip", log_odds, low=-_LARGEST_LOG_ODDS, high=_LARGEST_LOG_ODDS)
+    return dialect.fill("1 / (1 + EXP(-x))", dialect.form("real", bounded))

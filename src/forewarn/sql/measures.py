@@ -1,0 +1,196 @@
+"""Each measure as an aggregate over a customer's events."""
+
+from dataclasses import dataclass, field
+
+from forewarn.sql.expressions import Dialect, Sql, Value, column, named
+from forewarn.sql.stages import Lookup, Names, Stages, everything, select
+from forewarn.timeline.durations import DAY, HOUR
+from forewarn.timeline.features import Feature, Stream, derive
+
+CUSTOMER, EVENT, DAYS_AGO, DATES_AGO = "customer_key", "event_type", "days_ago", "dates_ago"
+
+_OF_EVENTS = {
+    "count": "COUNT(CASE WHEN inside THEN 1 END)",
+    "active_days": "COUNT(DISTINCT CASE WHEN inside THEN dates_ago END)",
+    "distinct": "COUNT(DISTINCT CASE WHEN inside THEN x END)",
+    "sum": "COALESCE(SUM(CASE WHEN inside THEN x END), 0)",
+    "mean": "AVG(CASE WHEN inside THEN x END)",
+    "max": "MAX(CASE WHEN inside THEN x END)",
+    "recency": "MIN(CASE WHEN inside THEN days_ago END)",
+    "tenure": "MAX(CASE WHEN inside THEN days_ago END)",
+    "decayed": "SUM(CASE WHEN inside THEN POWER(0.5e0, days_ago / half_life) ELSE 0 END)",
+}
+_OF_DAYS = {
+    "gap_mean": "AVG(gap)",
+    "gap_max": "MAX(gap)",
+    "gap_last": "MAX(CASE WHEN place = 1 THEN gap END)",
+    "decayed_days": "SUM(POWER(0.5e0, x / half_life))",
+}
+_LEVEL_ORDERS = {"latest": "MIN(days_ago)", "commonest": "COUNT(*) DESC"}
+
+
+@dataclass(frozen=True)
+class Operand:
+    """An expression with the arithmetic that `derive` does."""
+
+    dialect: Dialect
+    sql: Sql
+
+    def _apply(self, operator: str, other: "Operand | float") -> "Operand":
+        right = other.sql if isinstance(other, Operand) else other
+        return Operand(self.dialect, self.dialect.fill(f"x {operator} y", self.sql, y=right))
+
+    def __add__(self, other: "Operand | float") -> "Operand":
+        return self._apply("+", other)
+
+    def __sub__(self, other: "Operand | float") -> "Operand":
+        return self._apply("-", other)
+
+    def __mul__(self, other: "Operand | float") -> "Operand":
+        return self._apply("*", other)
+
+    def __truediv__(self, other: "Operand | float") -> "Operand":
+        return self._apply("/", other)
+
+
+@dataclass
+class _Rollup:
+    """Aggregates of a stage by customer. `means` are added to its rows first."""
+
+    stage: str
+    aggregates: list[Sql] = field(default_factory=list)
+    means: list[Sql] = field(default_factory=list)
+
+
+class Measures:
+    """The algebra of SQL. Its values read the stage that `finish` gives.
+
+    The stage `events` has the four columns named above, and `details` for the log's own columns.
+    `time_of_day` is the cutoff's, in days.
+    """
+
+    def __init__(
+        self, stages: Stages, events: str, details: dict[str, str], names: Names, time_of_day: float
+    ) -> None:
+        self.stages, self.dialect, self.names = stages, stages.dialect, names
+        self._details, self._time_of_day = details, time_of_day
+        self._events = _Rollup(events)
+        self._others: dict[object, _Rollup] = {}
+        self._aliases: dict[Feature, str] = {}
+
+    def value(self, feature: Feature) -> Operand:
+        if (derived := derive(feature, self)) is not None:
+            return derived
+        if feature not in self._aliases:
+            rollup, aggregate = self._aggregate(feature)
+            self._aliases[feature] = self.names.fresh(feature.name)
+            rollup.aggregates.append(named(aggregate, self._aliases[feature]))
+        value = column(self._aliases[feature])
+        absent_is_zero = feature.measure == "decayed_days"
+        return Operand(self.dialect, self.dialect.fill("COALESCE(x, 0)", value) if absent_is_zero else value)
+
+    def ratio(self, top: Operand, bottom: Operand) -> Operand:
+        real = self.dialect.form("real", top.sql)
+        return Operand(self.dialect, self.dialect.fill("x / NULLIF(y, 0)", real, y=bottom.sql))
+
+    def at_most(self, value: Operand, limit: float) -> Operand:
+        capped = self.dialect.fill("CASE WHEN x > most THEN most ELSE x END", value.sql, most=limit)
+        return Operand(self.dialect, capped)
+
+    def finish(self, extra: Sql, population: Sql) -> tuple[str, list[Lookup]]:
+        """A stage with a row for each customer in the population, and what is still to be joined to it."""
+        self._events.aggregates.insert(0, extra)
+        measured = self._roll_up(self._events, "measures", "A row for each customer, with their windows")
+        lookups = []
+        for rollup in self._others.values():
+            stage = self._roll_up(rollup, f"{rollup.stage.removeprefix('fw_')}_by_customer", "")
+            lookups.append(Lookup(stage, same_customer(stage), [item.alias for item in rollup.aggregates]))
+        body = select([everything()], measured, [population])
+        return self.stages.add("population", "The customers who are scored", body), lookups
+
+    def _roll_up(self, rollup: _Rollup, name: str, comment: str) -> str:
+        stage = rollup.stage
+        if rollup.means:
+            body = select([everything(), *rollup.means], stage)
+            stage = self.stages.add("centred", "Means, to measure spreads from", body)
+        return self.stages.add(
+            name, comment, select([column(CUSTOMER), *rollup.aggregates], stage, by=[CUSTOMER])
+        )
+
+    def _aggregate(self, feature: Feature) -> tuple[_Rollup, Sql]:
+        measure, fill, inside = feature.measure, self.dialect.fill, self._inside(feature)
+        half_life = feature.scale / DAY
+        if measure in _LEVEL_ORDERS:
+            return self._levels(feature), fill("MAX(CASE WHEN place = 1 THEN choice END)")
+        if measure == "gap_std":
+            return self._spread(self._days(feature), column("gap"))
+        if measure in _OF_DAYS:
+            age = fill("dates_ago + x", self._time_of_day) if self._time_of_day else fill(DATES_AGO)
+            return self._days(feature), fill(_OF_DAYS[measure], age, half_life=half_life)
+        value = column(self._details[feature.column]) if feature.column else None
+        if measure == "std":
+            return self._spread(self._events, fill("CASE WHEN inside THEN x END", value, inside=inside))
+        return self._events, fill(_OF_EVENTS[measure], value, inside=inside, half_life=half_life)
+
+    def _spread(self, rollup: _Rollup, value: Sql) -> tuple[_Rollup, Sql]:
+        if "std" in self.dialect.forms:
+            return rollup, self.dialect.form("std", value)
+        # In two passes, because a difference of sums of squares loses the digits of a small spread.
+        mean = self.names.fresh("mean")
+        rollup.means.append(named(self.dialect.fill("AVG(x) OVER (PARTITION BY customer_key)", value), mean))
+        spread = "SQRT(SUM(POWER(x - mean, 2)) / NULLIF(COUNT(x) - 1, 0))"
+        return rollup, self.dialect.fill(spread, value, mean=column(mean))
+
+    def _days(self, feature: Feature) -> _Rollup:
+        key, fill = (feature.stream, feature.far, feature.near), self.dialect.fill
+        if key not in self._others:
+            latest_first = "OVER (PARTITION BY customer_key ORDER BY dates_ago)"
+            gap = self.dialect.form("real", fill(f"LEAD(dates_ago) {latest_first} - dates_ago"))
+            columns = [named(gap, "gap"), named(fill(f"ROW_NUMBER() {latest_first}"), "place")]
+            comment = f"Days with {feature.stream.nouns} {feature.when}, and the gap before each"
+            self._others[key] = self._grouped("days", comment, feature, DATES_AGO, columns)
+        return self._others[key]
+
+    def _levels(self, feature: Feature) -> _Rollup:
+        name = self._details[feature.column or ""]
+        order = f"x IS NULL, {_LEVEL_ORDERS[feature.measure]}, spelling DESC"
+        place = self.dialect.fill(
+            f"ROW_NUMBER() OVER (PARTITION BY customer_key ORDER BY {order})",
+            column(name),
+            spelling=self.dialect.form("by bytes", column(name)),
+        )
+        columns = [named(column(name), "choice"), named(place, "place")]
+        self._others[feature] = self._grouped(
+            "levels", f"Ranked for {feature.reading}", feature, name, columns
+        )
+        return self._others[feature]
+
+    def _grouped(self, name: str, comment: str, feature: Feature, by: str, columns: list[Sql]) -> _Rollup:
+        body = select(
+            [column(CUSTOMER), column(by), *columns],
+            self._events.stage,
+            [self._inside(feature)],
+            [CUSTOMER, by],
+        )
+        return _Rollup(self.stages.add(name, comment, body))
+
+    def _inside(self, feature: Feature) -> Sql:
+        template = "days_ago > near AND days_ago <= far" if feature.near else "days_ago <= far"
+        if feature.stream.types or not feature.stream.excluding:
+            template = f"x AND {template}"
+        far, near = self._in_days(feature.far), self._in_days(feature.near)
+        return self.dialect.fill(template, self._holds(feature.stream), far=far, near=near)
+
+    def _holds(self, stream: Stream) -> Sql:
+        among = self.dialect.among(self.dialect.fill(EVENT), stream.types)
+        return self.dialect.fill("NOT x", among) if stream.excluding else among
+
+    def _in_days(self, length: int) -> Value:
+        """Hours are divided by the engine, so that an edge rounds just as the age of an event on it does."""
+        if length % DAY:
+            return self.dialect.fill("x / 24", self.dialect.form("real", length // HOUR))
+        return length // DAY
+
+
+def same_customer(stage: str) -> Sql:
+    return column(CUSTOMER, stage).eq(column(CUSTOMER, "source"))
