@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from forewarn.inputs.events import Log, read_events
+from forewarn.errors import InputError
+from forewarn.inputs.events import Log, origin_of, read_events
 from forewarn.inputs.sources import FileOptions, RawTable, is_pandas, read_frame, source_files
 from forewarn.outputs import check_output, check_table_suffix, write_frames
 from forewarn.progress import announce
@@ -22,9 +23,9 @@ def is_spark(data: object) -> bool:
 
 def open_log(data: Any, **reading: Any) -> Log:
     if is_spark(data):
-        from forewarn.spark.log import read_spark_log
+        from forewarn.spark.log import SparkLog
 
-        return read_spark_log(data, **reading)
+        return SparkLog(origin_of(data, **reading))
     return read_events(data, **reading)
 
 
@@ -41,6 +42,10 @@ def open_beside(data: Any, options: FileOptions) -> RawTable | None:
 def check_out(path: PathName | None, *inputs: Any, table: bool = True) -> None:
     if path is None:
         return
+    if is_spark(inputs[0] if inputs else None):
+        raise InputError(
+            "What comes from a Spark frame stays in Spark. Leave out `out`, and use its `write`."
+        )
     sources = (data.origin.source if isinstance(data, Log) else data for data in inputs)
     check_output(Path(path), [file for source in sources for file in source_files(source)])
     if table:

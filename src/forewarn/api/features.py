@@ -1,12 +1,15 @@
 """`window_features`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from forewarn.api.data import PathName, check_out, deliver, is_spark, open_log
 from forewarn.api.options import Options
 from forewarn.progress import announce
 from forewarn.timeline.outcomes import Outcome, outcome_from
 from forewarn.training.feature_table import FeatureTable
+
+if TYPE_CHECKING:
+    from forewarn.spark.log import SparkLog
 
 
 def window_features(
@@ -33,8 +36,6 @@ def window_features(
     opened = open_log(log, **reading)
     table = FeatureTable.of(opened, at, outcome, windows, measures, positive)
     if is_spark(log):
-        from forewarn.spark.jobs import features_in_spark
-
-        return features_in_spark(opened, table, out)
+        return cast("SparkLog", opened).map_parts(table)
     announce(f"Computing {len(table.features):,} features")
     return deliver(table.over(opened, sliced=out is not None), log, out)

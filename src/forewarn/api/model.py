@@ -6,20 +6,14 @@ from typing import Any
 
 import msgspec
 
-from forewarn.api.data import PathName, check_out, deliver, is_spark, open_beside, open_log, open_table
+from forewarn.api.data import PathName, check_out, deliver, is_spark, open_table
 from forewarn.api.options import Options
 from forewarn.api.results import Results
-from forewarn.errors import InputError
+from forewarn.api.scoring import open_scored_log, scores_of
 from forewarn.evaluation.findings import Findings
 from forewarn.fitted.file import load_model, save_model
 from forewarn.fitted.model import FittedModel, LogInputs
-from forewarn.fitted.rule import parse_share, rule_from
-from forewarn.inputs.events import Log
-from forewarn.inputs.options import NO_OPTIONS
-from forewarn.scoring.campaign import Campaign
-from forewarn.scoring.logs import PartScorer, SnapshotReader, schema_to_read, score_log, scoring_cutoffs
 from forewarn.scoring.predictions import Predictor
-from forewarn.scoring.tables import identifiers_in, score_table
 
 
 class Model:
@@ -57,25 +51,11 @@ class Model:
 
         The keywords mirror the options of `forewarn score`.
         """
-        options, inputs = Options(keywords | {"at": at}), self.fitted.inputs
+        options = Options(keywords | {"at": at})
         check_out(out, data, keywords.get("customers"), keywords.get("exclude"))
-        predictor, campaign = Predictor(self.fitted, use, reasons), self._campaign(options)
-        carry = options.pop("carry", [])
-        if isinstance(inputs, LogInputs):
-            options.pop("at")
-            log, reader = _open_log(data, inputs, predictor.names, carry, options)
-            scorer = PartScorer(reader, predictor, scoring_cutoffs(log, at, inputs.target.horizon))
-            if is_spark(data):
-                from forewarn.spark.jobs import score_in_spark
-
-                return score_in_spark(log, scorer, campaign, out)
-            scores = campaign.apply(score_log(log, scorer), log.schema.customer, len(scorer.cutoffs) > 1)
-        else:
-            files = options.file_options(inputs.options)
-            options.finish("a model of a table")
-            raw = open_table(data, files)
-            scores = score_table(raw, inputs, predictor, files, carry)
-            scores = campaign.apply(scores, next(iter(identifiers_in(raw, inputs)), None))
+        scores = scores_of(data, Predictor(self.fitted, use, reasons), options)
+        if is_spark(data):
+            return scores
         if out is not None:
             deliver([scores], data, out)
         return deliver([scores], data)
@@ -90,7 +70,7 @@ class Model:
         use = fitted.scorer.resolve(use)
         if isinstance(inputs, LogInputs):
             labelling = [options.pop(name) for name in ("cutoffs", "labels", "positive")]
-            log, reader = _open_log(data, inputs, list(fitted.readings), [by] if by else [], options)
+            log, reader = open_scored_log(data, inputs, list(fitted.readings), [by] if by else [], options)
             return Results(judge_on_log(fitted, use, log, reader, *labelling))
         files = options.file_options(inputs.options)
         options.finish("a model of a table")
@@ -121,17 +101,6 @@ class Model:
     def save(self, path: PathName) -> None:
         save_model(self.fitted, Path(path))
 
-    def _campaign(self, options: Options) -> Campaign:
-        rule, control = options.call(rule_from), options.pop("control")
-        if rule and self.fitted.rule is None:
-            raise InputError(f"A flagging rule needs two classes, and this model has {len(self.classes)}.")
-        return Campaign(
-            rule or self.fitted.rule,
-            open_beside(options.pop("exclude"), NO_OPTIONS),
-            None if control is None else parse_share("--control", control),
-            options.pop("seed", 0),
-        )
-
     def _repr_html_(self) -> str:
         return self.results._repr_html_()
 
@@ -143,14 +112,3 @@ class Model:
 def load(path: PathName) -> Model:
     """Open a saved model. No code in the file is run."""
     return Model(load_model(Path(path)))
-
-
-def _open_log(
-    data: Any, inputs: LogInputs, names: list[str], carry: list[str], options: Options
-) -> tuple[Log, SnapshotReader]:
-    files = options.file_options(NO_OPTIONS if isinstance(data, Log) else inputs.options)
-    reading, table = options.reading(files), options.pop("customers")
-    options.finish("a model of a log")
-    customers = open_beside(table, files)
-    log = open_log(data, like=schema_to_read(inputs, names, carry, customers), **reading)
-    return log, SnapshotReader.of(inputs, names, log, carry, customers)

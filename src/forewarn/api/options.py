@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from msgspec.structs import asdict
 
 from forewarn.errors import InputError
-from forewarn.inputs.events import read_events
+from forewarn.inputs.events import origin_of
 from forewarn.inputs.options import NO_OPTIONS, FileOptions
 
 Result = TypeVar("Result")
@@ -47,7 +47,7 @@ class Options:
     def reading(self, saved: FileOptions = NO_OPTIONS) -> dict[str, Any]:
         """The keywords of `read_events`."""
 
-        return asdict(self.file_options(saved)) | self.take(read_events, but=("source", "like"))
+        return asdict(self.file_options(saved)) | self.take(origin_of, but=("source", "like"))
 
     def finish(self, work: str) -> None:
         for name in self._left:

@@ -16,7 +16,7 @@ def group(title: str, **options: tuple[Any, str, str]) -> Group:
     def parameter(name: str, kind: Any, placeholder: str, text: str) -> inspect.Parameter:
         flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
         option = typer.Option(flag, metavar=placeholder, help=text, rich_help_panel=title, show_default=False)
-        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+        annotation = Annotated[kind | None, option]
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
     return [parameter(name, *description) for name, description in options.items()]

@@ -29,7 +29,9 @@ class Scorer(Struct, frozen=True):
 
     def predictors(self, uses: Iterable[str]) -> dict[str, Additive | Trees]:
         members = {name for use in uses for name in self.blends[use].weights}
-        every = {**self.additives, **({"boosted": self.trees} if self.trees else {})}
+        every: dict[str, Additive | Trees] = dict(self.additives)
+        if self.trees:
+            every["boosted"] = self.trees
         return {name: predictor for name, predictor in every.items() if name in members}
 
     def columns(self, *uses: str) -> list[str]:

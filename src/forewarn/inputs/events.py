@@ -24,14 +24,25 @@ from forewarn.inputs.schema import LogSchema, Request, Survey
 from forewarn.inputs.sources import Source, describe, load_frame, read_batches, read_head, source_files
 from forewarn.progress import announce
 
-__all__ = ["Census", "EventLog", "Log", "LogSchema", "PartedLog", "memory_cap", "read_events"]
+__all__ = ["Census", "EventLog", "Log", "LogSchema", "PartedLog", "memory_cap", "origin_of", "read_events"]
 
 _DEFAULT_CAP = 4 * 10**9
 # Shares of the cap. Conversion, and then the features, need room beside the rows themselves.
 _WHOLE, _PART, _BATCH = 0.35, 0.1, 0.04
 
 
-def read_events(
+def read_events(source: Source | Log, **keywords: Any) -> Log:
+    """Read a log from a path, glob, folder, database URL, or pandas or Polars frame.
+
+    Columns that are not named are recognised by their usual names. `until` states when the log ends,
+    `memory` (such as "4GB") when to work in parts, and `like` the schema of a model's training log.
+    The keywords are those of `origin_of`.
+    """
+    origin = origin_of(source, **keywords)
+    return _read_again(source, origin) if isinstance(source, Log) else _read(origin)
+
+
+def origin_of(
     source: Source | Log,
     *,
     customer: str | None = None,
@@ -50,17 +61,11 @@ def read_events(
     date_format: str | None = None,
     sheet: str | None = None,
     query: str | None = None,
-) -> Log:
-    """Read a log from a path, glob, folder, database URL, or pandas or Polars frame.
-
-    Columns that are not named are recognised by their usual names. `until` states when the log ends,
-    `memory` (such as "4GB") when to work in parts, and `like` the schema of a model's training log.
-    """
+) -> Origin:
     values = None if value is None else _as_tuple(value)
     request = Request(customer, time, event, values, order, _as_tuple(drop), timezone, like)
     options = FileOptions(separator, encoding, decimal, date_format, sheet, query)
-    origin = Origin(source, request, options, until, memory)
-    return _read_again(source, origin) if isinstance(source, Log) else _read(origin)
+    return Origin(source, request, options, until, memory)
 
 
 def memory_cap(memory: str | int | None) -> int:

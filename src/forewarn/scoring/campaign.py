@@ -21,15 +21,12 @@ class Campaign:
     control: float | None = None
     seed: int = 0
 
-    def excluded(self, key: str) -> pl.Series | None:
-        return self.exclude and read_keys(self.exclude, customer_column(self.exclude, key)).drop_nulls()
-
     def apply(self, scores: pl.DataFrame, key: str | None, by_cutoff: bool = False) -> pl.DataFrame:
         """Those excluded go first, so that the top 500 are 500 people to contact."""
         if key is None and (self.exclude or self.control is not None):
             raise InputError("--exclude and --control need an identifier column, and this table has none.")
         if key is not None:
-            scores = self.marked(scores, key, self.excluded(key))
+            scores = self._marked(scores, key)
         if self.rule is None:
             return scores
         chances, flags = scores["probability"].to_numpy(), np.zeros(len(scores), bool)
@@ -37,9 +34,10 @@ class Campaign:
             flags[rows] = self.rule.flags(chances[rows])
         return scores.insert_column(scores.get_column_index("probability") + 1, pl.Series("flagged", flags))
 
-    def marked(self, scores: pl.DataFrame, key: str, excluded: pl.Series | None) -> pl.DataFrame:
+    def _marked(self, scores: pl.DataFrame, key: str) -> pl.DataFrame:
         """The control group depends on the seed and the identifier alone, so it is the same every night."""
-        if excluded is not None:
+        if self.exclude is not None:
+            excluded = read_keys(self.exclude, customer_column(self.exclude, key)).drop_nulls()
             scores = scores.filter(~canonical_keys(scores[key]).is_in(excluded.implode()).fill_null(False))
         if self.control is None:
             return scores

@@ -113,7 +113,7 @@ def scoring_cutoffs(log: Log, at: Any, horizon: int) -> list[int]:
 def score_log(log: Log, scorer: PartScorer) -> pl.DataFrame:
     """By cutoff, and highest probability first. Ties go by customer."""
     announce("Scoring")
-    watch, frames, parts = Watch(scorer.predictor.model, scorer.predictor.names), [], 0
+    watch, frames, parts = Watch(scorer.predictor.model, scorer.predictor.names), list[pl.DataFrame](), 0
     for part in log.parts():
         frames += scorer(part, watch)
         watch.count_events(part, scorer.cutoffs[-1])

@@ -48,7 +48,7 @@ def log_reading(cohort: Cohort, uses: Mapping[int, str], others: Iterable[Column
 
 
 def _log_columns(schema: LogSchema) -> Iterator[ColumnUse]:
-    roles = {
+    roles: dict[str, Iterable[str | None]] = {
         "customer": [schema.customer],
         "time": [schema.time],
         "event": [schema.event],

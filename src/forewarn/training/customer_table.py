@@ -119,7 +119,9 @@ class CustomerTable:
         log, snapshots = self.cohort.log, self.cohort.labelled.snapshots
         counts = log.census.type_counts
         streams = [ANY, *map(stream_of, sorted(counts, key=lambda name: -counts[name])[:8])]
-        measures = [(name, None) for name in ("count", "active_days", "recency")]
+        measures: list[tuple[str, str | None]] = [
+            (name, None) for name in ("count", "active_days", "recency")
+        ]
         measures += [("sum", column) for column in log.schema.values[:8]]
         features = [
             Feature(stream, name, LONGEST, 0, column) for stream in streams for name, column in measures

@@ -34,7 +34,7 @@ def lone_aucs(examples: Examples, names: list[str]) -> dict[str, float]:
         if len(examples.classes) == 2 and name not in examples.levels:
             best = max(
                 best,
-                0.5 + abs((auc(labels, np.nan_to_num(values, nan=np.finfo(np.float32).min)) or 0.5) - 0.5),
+                0.5 + abs((auc(labels, np.nan_to_num(values, nan=-1e38)) or 0.5) - 0.5),
             )
         return best
 

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet
+
+.PHONY: demo test lint bench
+
+demo: .venv/product
+	$(BIN)/forewarn demo
+
+test: .venv/test
+	$(BIN)/pytest -q -n 2 --dist loadgroup
+
+lint: .venv/test .venv/lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/test .venv/peers
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/product: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --upgrade 'pip>=25.1'
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/test: .venv/product
+	$(INSTALL) --editable '.[excel,databases]' --group test
+	touch $@
+
+.venv/lint .venv/peers .venv/engines: .venv/product
+	$(INSTALL) --group $(@F)
+	touch $@

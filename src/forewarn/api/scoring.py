@@ -1,0 +1,78 @@
+"""Scoring whatever a user gives: a log or a table, here or in Spark."""
+
+from typing import Any
+
+import polars as pl
+
+from forewarn.api.data import is_spark, open_beside, open_log, open_table
+from forewarn.api.options import Options
+from forewarn.errors import InputError
+from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
+from forewarn.fitted.rule import parse_share, rule_from
+from forewarn.inputs.events import Log
+from forewarn.inputs.options import NO_OPTIONS
+from forewarn.inputs.raw import RawTable
+from forewarn.scoring.campaign import Campaign
+from forewarn.scoring.logs import PartScorer, SnapshotReader, schema_to_read, score_log, scoring_cutoffs
+from forewarn.scoring.predictions import Predictor
+from forewarn.scoring.tables import identifiers_in, score_table
+
+
+def scores_of(data: Any, predictor: Predictor, options: Options) -> Any:
+    inputs, campaign = predictor.model.inputs, _campaign(predictor.model, options)
+    if isinstance(inputs, LogInputs):
+        return _log_scores(data, inputs, predictor, campaign, options)
+    return _table_scores(data, inputs, predictor, campaign, options)
+
+
+def _campaign(model: FittedModel, options: Options) -> Campaign:
+    rule, control = options.call(rule_from), options.pop("control")
+    if rule and model.rule is None:
+        raise InputError(f"A flagging rule needs two classes, and this model has {len(model.classes)}.")
+    return Campaign(
+        rule or model.rule,
+        open_beside(options.pop("exclude"), NO_OPTIONS),
+        None if control is None else parse_share("--control", control),
+        options.pop("seed", 0),
+    )
+
+
+def _log_scores(
+    data: Any, inputs: LogInputs, predictor: Predictor, campaign: Campaign, options: Options
+) -> Any:
+    at = options.pop("at")
+    log, reader = open_scored_log(data, inputs, predictor.names, options.pop("carry", []), options)
+    scorer = PartScorer(reader, predictor, scoring_cutoffs(log, at, inputs.target.horizon))
+    if is_spark(data):
+        from forewarn.spark.scores import score_spark_log
+
+        return score_spark_log(log, scorer, campaign)  # type: ignore[arg-type]
+    return campaign.apply(score_log(log, scorer), log.schema.customer, len(scorer.cutoffs) > 1)
+
+
+def _table_scores(
+    data: Any, inputs: TableInputs, predictor: Predictor, campaign: Campaign, options: Options
+) -> Any:
+    files, carry = options.file_options(inputs.options), options.pop("carry", [])
+    options.finish("a model of a table")
+
+    def score(raw: RawTable) -> pl.DataFrame:
+        scores = score_table(raw, inputs, predictor, files, carry)
+        return campaign.apply(scores, next(iter(identifiers_in(raw, inputs)), None))
+
+    if is_spark(data):
+        from forewarn.spark.scores import score_spark_table
+
+        return score_spark_table(data, score, campaign.rule)
+    return score(open_table(data, files))
+
+
+def open_scored_log(
+    data: Any, inputs: LogInputs, names: list[str], carry: list[str], options: Options
+) -> tuple[Log, SnapshotReader]:
+    files = options.file_options(NO_OPTIONS if isinstance(data, Log) else inputs.options)
+    reading, table = options.reading(files), options.pop("customers")
+    options.finish("a model of a log")
+    customers = open_beside(table, files)
+    log = open_log(data, like=schema_to_read(inputs, names, carry, customers), **reading)
+    return log, SnapshotReader.of(inputs, names, log, carry, customers)

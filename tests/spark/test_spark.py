@@ -1,0 +1,40 @@
+"""The same features and scores on two executor processes as in memory."""
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from samples import FEW, accounts, day, log_model, same_scores, shop, table_model
+
+import forewarn as fw
+
+
+@pytest.fixture(scope="module")
+def events(spark, tmp_path_factory):
+    path = tmp_path_factory.mktemp("spark") / "events.parquet"
+    nobody = shop().head(3).with_columns(customer_id=None)
+    pl.concat([shop(), nobody]).write_parquet(path)
+    return spark.read.parquet(str(path)).repartition(3)
+
+
+def collected(frame):
+    return pl.from_arrow(frame.toArrow())
+
+
+def test_features(events):
+    options = {"at": [day(100), day(200)], "outcome": fw.Event("purchase", "7d"), "windows": [0, 7, 30]}
+    ours = collected(fw.window_features(events, **options)).sort("customer_id", "cutoff")
+    assert_frame_equal(ours, fw.window_features(shop(), **options), rel_tol=0, abs_tol=1e-6)
+
+
+def test_train_and_score(events):
+    model = fw.train(events, fw.Churn("14d"), **FEW)
+    assert model.results.findings.reading.left_out == {"no customer": 3}
+    same_scores(model.score(shop()), fw.train(shop(), fw.Churn("14d"), **FEW).score(shop()))
+    options = {"top": "10%", "reasons": 2, "control": 0.2, "carry": "device", "use": "boosted"}
+    ours, local = collected(log_model().score(events, **options)), log_model().score(shop(), **options)
+    assert_frame_equal(ours.sort("customer_id"), local.sort("customer_id"), rel_tol=0, abs_tol=1e-6)
+
+
+def test_a_table(spark):
+    scores = table_model().score(spark.createDataFrame(accounts().to_arrow()).repartition(2), top=20)
+    assert_frame_equal(collected(scores).sort("account_id"), table_model().score(accounts(), top=20))

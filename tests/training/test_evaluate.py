@@ -1,0 +1,36 @@
+from datetime import datetime, timedelta
+
+import polars as pl
+import pytest
+from samples import accounts, day, log_model, shop, table_model
+from sklearn.metrics import roc_auc_score
+
+import forewarn as fw
+
+
+def test_only_cutoffs_since_training_are_judged():
+    results = log_model().evaluate(shop(), by="device")
+    cutoffs = [datetime.fromisoformat(period.cutoff) for period in results.findings.reading.periods]
+    assert min(cutoffs) >= day(180)
+    scores = log_model().score(shop(), at=cutoffs)
+    times = {name: rows["timestamp"] for (name,), rows in shop().group_by("customer_id")}
+    churned = [
+        not times[name].is_between(cutoff, cutoff + timedelta(14), "left").any()
+        for name, cutoff in scores.select("customer_id", "cutoff").iter_rows()
+    ]
+    assert results.auc == pytest.approx(roc_auc_score(churned, scores["probability"]))
+    assert {segment.name for segment in results.backtest.by_segment} == {"phone", "laptop", "tablet"}
+
+
+def test_the_training_log_has_nothing_new():
+    with pytest.raises(fw.InputError, match=r"ended at 2024-06-29.*must run to 2024-07-13"):
+        log_model().evaluate(shop().filter(pl.col("timestamp") < day(185)))
+
+
+def test_drift_and_segments_of_a_table():
+    newer = accounts(900, seed=2)
+    assert not any(shift.drifted for shift in table_model().evaluate(newer).findings.drift.shifts)
+    results = table_model().evaluate(newer.with_columns(pl.col("age") + 30), by="plan")
+    assert [shift.name for shift in results.findings.drift.shifts if shift.drifted] == ["age"]
+    basic = next(segment for segment in results.backtest.by_segment if segment.name == "basic")
+    assert basic.base_rate == pytest.approx((newer.filter(plan="basic")["churned"] == "Yes").mean())
