@@ -1,10 +1,12 @@
 """Every candidate's Newton step, and a floor under the deviance that refitting it could reach."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from forewarn.learners.newton import Iterate, Point, Problem
+from forewarn.parallel import kernel
 
 
 @dataclass(frozen=True)
@@ -38,15 +40,26 @@ class Steps:
         return cls(steps, point.objective - decrements - penalties, curvatures, penalties)
 
     def floors(self, which: np.ndarray, reaches: np.ndarray) -> np.ndarray:
-        return self.deviances[which] - _slack(reaches, self.curvatures[which], self.penalties[which])
+        floors = self.deviances[which]
+        _take_off_slack(floors, reaches, self.curvatures[which], self.penalties[which])
+        return floors
 
 
 def floor_of(problem: Problem, iterate: Iterate, reach: float) -> float:
-    curvature = max(iterate.decrement - problem.penalty(iterate.step), 0.0)
-    return iterate.deviance - float(_slack(reach, curvature, problem.penalty(iterate.coefficients)))
+    curvature = max(iterate.decrement - float(problem.penalty(iterate.step)), 0.0)
+    return iterate.deviance - _slack(reach, curvature, float(problem.penalty(iterate.coefficients)))
 
 
-def _slack(reach: np.ndarray | float, curvature: np.ndarray | float, penalty: np.ndarray) -> np.ndarray:
+@kernel
+def _take_off_slack(
+    floors: np.ndarray, reaches: np.ndarray, curvatures: np.ndarray, penalties: np.ndarray
+) -> None:
+    for place in range(len(floors)):
+        floors[place] -= _slack(reaches[place], curvatures[place], penalties[place])
+
+
+@kernel
+def _slack(reach: float, curvature: float, penalty: float) -> float:
     """How far the optimum's deviance can lie under the quadratic approximation.
 
     `reach` is at least the step's largest change in a row's log-odds. While it is under 1, the linearised
@@ -54,8 +67,10 @@ def _slack(reach: np.ndarray | float, curvature: np.ndarray | float, penalty: np
     value is within `curvature * (phi - 1)` of the approximate objective, and the duality gap limits how far
     the optimum, and so its penalty, can be from the step's end. Both only grow with `reach`.
     """
-    r = np.minimum(np.maximum(reach, 1e-4), 1 - 1e-9)  # the lower limit avoids 0 / 0
-    phi = 2 * ((1 - r) * np.log1p(-r) + r) / r**2
-    c = (np.expm1(r) - r) / r**2
-    gap = curvature * np.minimum(2 * np.exp(r) * (c * r) ** 2, phi + 2 * c - 2)
-    return np.where(reach < 1, curvature * (phi - 1) + np.sqrt(2 * penalty * gap), np.inf)
+    if not reach < 1:
+        return math.inf
+    r = max(reach, 1e-4)  # avoids 0 / 0
+    phi = 2 * ((1 - r) * math.log1p(-r) + r) / (r * r)
+    c = (math.expm1(r) - r) / (r * r)
+    gap = curvature * min(2 * math.exp(r) * c * c * r * r, phi + 2 * c - 2)
+    return curvature * (phi - 1) + math.sqrt(2 * penalty * gap)

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dgesv
 
 from forewarn.errors import InputError
 from forewarn.learners.options import check_not_negative
 from forewarn.learners.tiles import sum_over_tiles
-from forewarn.parallel import kernel
+from forewarn.parallel import summing_kernel
 
 Design = Callable[[slice], np.ndarray]
 """For a tile of rows, a row of ones and then a row for each standardised column."""
@@ -22,6 +23,7 @@ Design = Callable[[slice], np.ndarray]
 _LEAST_PENALTY = 1e-10  # keeps collinear and separating columns solvable when the penalty is 0
 _TOLERANCE = 1e-12  # of the Newton decrement, per unit of weight
 _MOST_ITERATIONS = 200
+_NARROW = 32  # coefficients: up to here, BLAS's general product is faster than its symmetric one
 _WIDE = 200  # coefficients: beyond this, a Hessian costs several gradients and is worth reusing
 
 
@@ -44,7 +46,8 @@ class Problem:
 
     def penalty(self, coefficients: np.ndarray) -> np.ndarray:
         """For a vector of coefficients, or for each column of a matrix of them."""
-        return self.ridge * np.vecdot(coefficients[1:].T, coefficients[1:].T)
+        slopes = coefficients[1:].T
+        return self.ridge * np.vecdot(slopes, slopes)
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ def iterates(problem: Problem, design: Design, point: Point) -> Iterator[Iterate
     """Each iterate up to the converged one, so that a caller can give up on a hopeless fit."""
     previous = 0.0
     for _ in range(_MOST_ITERATIONS):
-        step = np.linalg.solve(point.hessian, point.descent)
+        step = dgesv(point.hessian, point.descent)[2]  # np.linalg.solve's checks take longer than the solve
         decrement, end = float(step @ point.descent), point.coefficients + step
         deviance = max(point.objective - decrement - float(problem.penalty(end)), 0.0)
         converged = decrement <= _TOLERANCE * problem.total
@@ -138,13 +141,13 @@ def evaluate(
         if problem.offset is not None:
             log_odds += problem.offset[rows]
         sums = np.empty(1 + size + (size * size if hessian is None else 0))
-        sums[0] = _fill_rows(
-            log_odds, problem.y[rows], problem.weights[rows], residuals[rows], curvatures[rows]
-        )
+        # The odds of the less likely class: no overflow, no denormals. NumPy's exp and log are vectorised.
+        odds = np.exp(-np.minimum(np.abs(log_odds), 200.0))
+        y, weights = problem.y[rows], problem.weights[rows]
+        sums[0] = _fill_rows(log_odds, odds, np.log1p(odds), y, weights, residuals[rows], curvatures[rows])
         np.matmul(z, residuals[rows], out=sums[1 : 1 + size])
         if hessian is None:
-            scaled = z * np.sqrt(curvatures[rows])
-            np.matmul(scaled, scaled.T, out=sums[1 + size :].reshape(size, size))
+            sums[1 + size :] = _weighted_square(z, curvatures[rows]).ravel()
         return sums
 
     sums = sum_over_tiles(of_tile, count)
@@ -157,18 +160,29 @@ def evaluate(
     return Point(coefficients, deviance, objective, descent, hessian, residuals, curvatures)
 
 
-@kernel
+def _weighted_square(z: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    if len(z) <= _NARROW:
+        return (z * weights) @ z.T
+    scaled = z * np.sqrt(weights)
+    return scaled @ scaled.T
+
+
+@summing_kernel
 def _fill_rows(
-    log_odds: np.ndarray, y: np.ndarray, weights: np.ndarray, residuals: np.ndarray, curvatures: np.ndarray
+    log_odds: np.ndarray,
+    odds: np.ndarray,
+    least_losses: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    residuals: np.ndarray,
+    curvatures: np.ndarray,
 ) -> float:
     """Returns the deviance."""
     loss = 0.0
     for row in range(len(y)):
-        score = log_odds[row]
-        odds = math.exp(-min(abs(score), 200.0))  # of the less likely class: no overflow, no denormals
-        likely = 1 / (1 + odds)
-        unlikely = odds * likely
+        score, likely = log_odds[row], 1 / (1 + odds[row])
+        unlikely = odds[row] * likely
         residuals[row] = weights[row] * (y[row] - (likely if score > 0 else unlikely))
         curvatures[row] = weights[row] * likely * unlikely
-        loss += weights[row] * (max(score, 0.0) - y[row] * score - math.log(likely))
+        loss += weights[row] * (max((1 - 2 * y[row]) * score, 0.0) + least_losses[row])
     return 2 * loss

@@ -8,9 +8,9 @@ import numpy as np
 from forewarn.errors import InputError
 from forewarn.learners.sources import ColumnSource, contiguous
 from forewarn.learners.tiles import sum_over_tiles
-from forewarn.parallel import summing_kernel
+from forewarn.parallel import spans, summing_kernel
 
-_STRIP = 448  # rows: four centred columns and three vectors of this length fit in the first-level cache
+_BLOCK_CELLS = 50_000  # a centred block stays in the second-level cache until BLAS has read it
 
 
 @dataclass(frozen=True)
@@ -45,17 +45,34 @@ def centred_products(
     x: np.ndarray, centres: np.ndarray, weights: np.ndarray, vectors: Callable[[slice], np.ndarray]
 ) -> np.ndarray:
     """With `c = x - centres`: the rows of `vectors @ c`, then `weights @ c**2`. Vectors come by the tile."""
-    x, width = contiguous(x), x.shape[1]
+    x = contiguous(x).view()
+    x.flags.writeable = False  # one compiled signature, whoever owns the memory
+    multiply = _by_columns if x.flags.f_contiguous else _by_rows
+    return sum_over_tiles(lambda rows: multiply(x, rows, centres, weights[rows], vectors(rows)), len(x))
 
-    def of_tile(rows: slice) -> np.ndarray:
-        tile = vectors(rows)
-        # The kernel works on three vectors by four columns, and spills into the margins.
-        sums, strip = np.zeros((len(tile) + 3, width + 3)), np.zeros((4, _STRIP))
-        _add_products(x, rows.start, centres, weights[rows], tile, strip, sums)
-        sums[len(tile)] = sums[-1]
-        return sums[: len(tile) + 1, :width]
 
-    return sum_over_tiles(of_tile, len(x))
+def _by_rows(
+    x: np.ndarray, rows: slice, centres: np.ndarray, weights: np.ndarray, vectors: np.ndarray
+) -> np.ndarray:
+    sums, height = np.zeros((len(vectors) + 1, x.shape[1])), max(16, _BLOCK_CELLS // x.shape[1])
+    block = np.empty((min(height, len(weights)), x.shape[1]))
+    for span in spans(len(weights), height):
+        centred = block[: span.stop - span.start]
+        _centre_rows(x[rows][span], centres, weights[span], centred, sums[-1])
+        sums[:-1] += vectors[:, span] @ centred
+    return sums
+
+
+def _by_columns(
+    x: np.ndarray, rows: slice, centres: np.ndarray, weights: np.ndarray, vectors: np.ndarray
+) -> np.ndarray:
+    sums, width = np.empty((len(vectors) + 1, x.shape[1])), _BLOCK_CELLS // len(weights)
+    block = np.empty((min(width, x.shape[1]), len(weights)))
+    for span in spans(x.shape[1], width):
+        centred = block[: span.stop - span.start]
+        _centre_columns(x.T[span], rows.start, centres[span], weights, centred, sums[-1, span])
+        np.matmul(vectors, centred.T, out=sums[:-1, span])
+    return sums
 
 
 def _moments(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -67,48 +84,30 @@ def _moments(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 @summing_kernel
-def _add_products(
-    x: np.ndarray,
-    first_row: int,
-    centres: np.ndarray,
-    weights: np.ndarray,
-    vectors: np.ndarray,
-    strip: np.ndarray,
-    sums: np.ndarray,
+def _centre_rows(
+    x: np.ndarray, centres: np.ndarray, weights: np.ndarray, centred: np.ndarray, squares: np.ndarray
 ) -> None:
-    width = x.shape[1]
-    for start in range(0, len(weights), _STRIP):
-        stop = min(start + _STRIP, len(weights))
-        strip_weights = weights[start:stop]
-        for group in range(0, width, 4):
-            for column in range(group, min(group + 4, width)):
-                values, centre, square = x[first_row + start : first_row + stop, column], centres[column], 0.0
-                centred = strip[column - group]
-                for row in range(len(values)):
-                    value = values[row] - centre
-                    centred[row] = value
-                    square += strip_weights[row] * value * value
-                sums[-1, column] += square
-            _multiply(vectors, start, stop, strip, sums, group)
+    for row in range(len(x)):
+        weight = weights[row]
+        for column in range(len(centres)):
+            value = x[row, column] - centres[column]
+            centred[row, column] = value
+            squares[column] += weight * value * value
 
 
 @summing_kernel
-def _multiply(
-    vectors: np.ndarray, start: int, stop: int, strip: np.ndarray, sums: np.ndarray, column: int
+def _centre_columns(
+    columns: np.ndarray,
+    first_row: int,
+    centres: np.ndarray,
+    weights: np.ndarray,
+    centred: np.ndarray,
+    squares: np.ndarray,
 ) -> None:
-    """Twelve sums at a time stay in registers, for seven loads."""
-    last = len(vectors) - 1
-    for first in range(0, last + 1, 3):
-        a = vectors[first, start:stop]
-        b = vectors[min(first + 1, last), start:stop]
-        c = vectors[min(first + 2, last), start:stop]
-        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = 0.0
-        for row in range(len(a)):
-            u, v, w = a[row], b[row], c[row]
-            z0, z1, z2, z3 = strip[0, row], strip[1, row], strip[2, row], strip[3, row]
-            a0, a1, a2, a3 = a0 + u * z0, a1 + u * z1, a2 + u * z2, a3 + u * z3
-            b0, b1, b2, b3 = b0 + v * z0, b1 + v * z1, b2 + v * z2, b3 + v * z3
-            c0, c1, c2, c3 = c0 + w * z0, c1 + w * z1, c2 + w * z2, c3 + w * z3
-        found = (a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3)
-        for place in range(12):
-            sums[first + place // 4, column + place % 4] += found[place]
+    for column in range(len(columns)):
+        values, centre, square = columns[column, first_row:], centres[column], 0.0
+        for row in range(len(weights)):
+            value = values[row] - centre
+            centred[column, row] = value
+            square += weights[row] * value * value
+        squares[column] = square

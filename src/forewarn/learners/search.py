@@ -87,7 +87,9 @@ class Search:
                 steps.floors(batch, self._reaches(steps.steps[:, batch], z)) if leaders else [-np.inf]
             )
             for column, values, floor in zip(batch.tolist(), z, exact_floors):
-                optimum = None if floor > limit else self._refit(values, steps.steps[:, column], limit)
+                if floor > limit:
+                    continue
+                optimum = self._refit(values, steps.steps[:, column], limit)
                 if optimum is not None and optimum.deviance <= limit:
                     limit = min(limit, optimum.deviance + self._tie)
                     leaders.append(Addition(column, values.copy(), optimum))
@@ -100,7 +102,8 @@ class Search:
         """None as soon as the deviance is sure to end above `limit`."""
         self._z[self._size] = values
         here, peaks = self.optimum.point, np.array([*self._model_peaks, np.abs(values).max()])
-        point = descend(self.problem, self._trial, np.append(here.coefficients, 0.0), step, here.objective)
+        start = np.concatenate([here.coefficients, [0.0]])
+        point = descend(self.problem, self._trial, start, step, here.objective)
         for iterate in iterates(self.problem, self._trial, point):
             behind = iterate.deviance > limit and not iterate.converged
             if behind and floor_of(self.problem, iterate, float(peaks @ np.abs(iterate.step))) > limit:
