@@ -76,6 +76,16 @@ def test_the_number_of_trees_is_where_separate_fits_of_the_folds_do_best():
     assert (patient.trees_, len(patient.validation_curve_)) == (model.trees_, model.trees_ + 12)
 
 
+def test_by_default_400_trees_are_tried_and_more_only_while_they_help():
+    x, y = sample(100, 4, effects=(0.5,))
+    assert fw.AdditiveClassifier().fit(x, y).model_ == fw.AdditiveClassifier(400).fit(x, y).model_
+    x, y = sample(3000, 10, effects=[1] * 10)
+    usual, longer = (fw.AdditiveClassifier(trees, cv=2).fit(x, y).validation_curve_ for trees in (400, None))
+    np.testing.assert_array_equal(longer[:400], usual)
+    assert longer.min() < 0.9 * usual.min()
+    assert len(longer) == longer.argmin() + 201
+
+
 @pytest.mark.parametrize("top", [2, "elbow"])
 def test_refits_use_the_most_influential_columns(top):
     x, y = sample(400, 20, effects=(1.2, -1.4, 1.0, 0.4, 0.4, 0.4))

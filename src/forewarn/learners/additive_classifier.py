@@ -14,20 +14,23 @@ from forewarn.learners.options import is_count
 from forewarn.learners.ridge import fit_ridge
 from forewarn.learners.stumps import Stumps, StumpSettings, boost_stumps, validate_stumps
 
+_FURTHER = StumpSettings(trees=4000, plain_trees=StumpSettings.trees, rescan_every=10, patience=200)
+
 
 class AdditiveClassifier(Classifier):
     """Boosted one-split trees, collapsed into a step function for each column. Values may be missing.
 
-    Cross-validation chooses how many of the `trees` to keep, unless `cv` is None. With `top`, a number or
-    "elbow", only the most influential columns are kept, and `refit` says which model is fitted on them:
-    "stumps" or "ridge". `influence_` has a percentage for every column, from the fit on all of them.
+    Cross-validation chooses how many of the `trees` to keep, unless `cv` is None. By default it tries 400,
+    and more while they still help. With `top`, a number or "elbow", only the most influential columns are
+    kept, and `refit` says which model is fitted on them: "stumps" or "ridge". `influence_` has a percentage
+    for every column, from the fit on all of them.
     """
 
     _allows_nan = True
 
     def __init__(
         self,
-        trees: int = 400,
+        trees: int | None = None,
         shrinkage: float = 0.05,
         subsample: float = 0.5,
         min_rows: int = 10,
@@ -35,7 +38,7 @@ class AdditiveClassifier(Classifier):
         top: int | str | None = None,
         refit: str = "stumps",
         penalty: float = 0.001,
-        rescan_every: int = 1,
+        rescan_every: int | None = None,
         patience: int | None = None,
         cv: Any = 5,
         prepare: Any = None,
@@ -82,8 +85,18 @@ class AdditiveClassifier(Classifier):
         check_choice("refit", self.refit, ("stumps", "ridge"))
         if not (self.top in (None, "elbow") or is_count(self.top)):
             raise InputError(f"top cannot be {self.top!r}. Give a whole number, 1 or more, 'elbow' or None.")
-        settings = StumpSettings(self.trees, self.shrinkage, self.subsample, self.min_rows, seed)
-        return replace(settings, rescan_every=self.rescan_every, patience=self.patience)
+        # Steps that suit a small table leave a large one underfitted after the usual number of trees.
+        defaults = _FURTHER if self.trees is None and self.cv is not None else StumpSettings()
+        optional = {"trees": self.trees, "rescan_every": self.rescan_every, "patience": self.patience}
+        given: dict[str, Any] = {name: value for name, value in optional.items() if value is not None}
+        return replace(
+            defaults,
+            shrinkage=self.shrinkage,
+            subsample=self.subsample,
+            min_rows=self.min_rows,
+            seed=seed,
+            **given,
+        )
 
     def _boost(
         self, x: np.ndarray, training: Training, folds: Folds | None, settings: StumpSettings

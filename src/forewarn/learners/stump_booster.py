@@ -36,6 +36,8 @@ class StumpSettings:
     """The most columns that one of those trees scores."""
     patience: int | None = None
     """Validation stops after about this many trees with no gain."""
+    plain_trees: int = 0
+    """This many come first, with every column scored and no heed to `patience`."""
 
     def __post_init__(self) -> None:
         for option in ("trees", "min_rows", "rescan_every", "shortlist"):
@@ -130,7 +132,7 @@ class Booster:
         return min(max(step, -_LARGEST_LEAF), _LARGEST_LEAF)
 
     def _best_column(self, rows: np.ndarray, residual: float) -> int:
-        if len(self.stumps) % self.settings.rescan_every:
+        if max(len(self.stumps) - self.settings.plain_trees, 0) % self.settings.rescan_every:
             return self._best_of_shortlist(rows, residual)
         in_threads(lambda task: self._score(task, rows, residual, self._lanes.copy()), self._tasks)
         return int(np.argmax(self._gains * kernels.TIE >= self._gains.max()))

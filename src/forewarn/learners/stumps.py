@@ -88,8 +88,8 @@ def boost_stumps(x: np.ndarray, y: np.ndarray, weights: np.ndarray, settings: St
 def validate_stumps(folds: Folds, settings: StumpSettings) -> StumpValidation:
     """The folds grow side by side, so that patience is judged on their pooled curve."""
     runs = in_threads(lambda number: _FoldRun(folds, number, settings), range(len(folds)))
-    grown, best = 0, 0
-    while grown < (wanted := min(best + (settings.patience or settings.trees), settings.trees)):
+    grown, best, patience = 0, 0, settings.patience or settings.trees
+    while grown < (wanted := min(max(best + patience, settings.plain_trees), settings.trees)):
         grown = wanted
         in_threads(lambda run: run.grow_to(wanted), runs)
         curve = _pooled_curve([run.valid for run in runs])
