@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+_SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
+
 
 @pytest.fixture(scope="session")
 def real_data():
@@ -33,6 +35,8 @@ def spark(tmp_path_factory):
         settings = {
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
+            "spark.driver.extraJavaOptions": _SHORT_LIVED_JVM,
+            "spark.executor.extraJavaOptions": _SHORT_LIVED_JVM,
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.shuffle.partitions": "2",

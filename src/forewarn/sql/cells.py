@@ -28,9 +28,7 @@ class Cells:
     def number(self, name: str) -> Sql:
         """Every engine that has NaN sorts it above infinity."""
         number = self._read(name, "number", self.dialect.form("number", self.dialect.source(name)))
-        return self.dialect.fill(
-            "CASE WHEN ABS(x) < most THEN x END", number, most=1e308
-        )
+        return self.dialect.fill("CASE WHEN ABS(x) < most THEN x END", number, most=1e308)
 
     def text(self, name: str) -> Sql:
         """Null where it is blank."""
@@ -57,7 +55,7 @@ class Cells:
 
     def _read(self, name: str, kind: str, value: Sql) -> Sql:
         if (name, kind) not in self._converted:
-            self._converted[name, kind] = named(value, self._names.fresh(name))
+            self._converted[name, kind] = named(value, self._names.fresh(f"{name} ({kind})"))
         return column(self._converted[name, kind].alias_or_name, "source")
 
 

@@ -39,7 +39,7 @@ class Codes:
     def _looked_up(self, tally: Tally, wanted: Sequence[Derived]) -> dict[str, Sql]:
         fill, source = self.dialect.fill, self._source(tally.sources[0])
         tables = [(tally.codes[one.place] if one.kind == "code" else tally.counts).tolist() for one in wanted]
-        aliases = [self.names.fresh(one.name) for one in wanted]
+        aliases = [self.names.fresh(f"{one.name} in training") for one in wanted]
         keys = list(zip(*map(self._spelled, tally.sources, _parts(tally))))
         self._join(tally, keys, dict(zip(aliases, tables)))
         made = {}
@@ -76,12 +76,12 @@ class Codes:
         )
         self.lookups.append(Lookup(stage, first.and_(*rest), list(tables)))
 
-    def _key(self, name: str, seen: set[object]) -> Sql:
+    def _key(self, name: str, seen: set[str]) -> Sql:
         """Where training itself met values that are not levels, all such values share one row."""
         value = self._source(name)
         if _UNSEEN not in seen:
             return value
-        known = self.dialect.among(value, sorted({*self.levels[name], *(seen & {""})}, key=str))
+        known = self.dialect.among(value, sorted({*self.levels[name], *(seen & {""})}))
         return self.dialect.fill("CASE WHEN known THEN x ELSE other END", value, known=known, other=_UNSEEN)
 
 

@@ -17,6 +17,7 @@ _TYPED = {
     "canonical": r"REGEXP_REPLACE(x, '^(-?[0-9]+)[.,]0+$', '\1')",
     "by bytes": "x",
     "least": "MIN(x)",
+    "distinct": "COUNT(DISTINCT x)",
     "clip": "LEAST(GREATEST(x, low), high)",
     "std": "STDDEV_SAMP(x)",
 }
@@ -30,17 +31,21 @@ _POSTGRES = _TYPED | {
 }
 
 # TIMESTAMP_NTZ keeps the session's time zone out of the arithmetic.
+_SPARK_ZONED = (
+    "CONVERT_TIMEZONE('UTC', tz, "
+    "CAST('1970-01-01' AS TIMESTAMP_NTZ) + UNIX_MICROS({}) * INTERVAL '0.000001' SECOND)"
+)
 _SPARK = _TYPED | {
     "clock": "CAST(x AS TIMESTAMP_NTZ)",
-    "zoned clock": "CONVERT_TIMEZONE('UTC', tz, "
-    "CAST('1970-01-01' AS TIMESTAMP_NTZ) + UNIX_MICROS(x) * INTERVAL '0.000001' SECOND)",
-    "today": "CAST(CAST(CONVERT_TIMEZONE(tz, LOCALTIMESTAMP()) AS DATE) AS TIMESTAMP_NTZ)",
+    "zoned clock": _SPARK_ZONED.format("x"),
+    "today": f"CAST(CAST({_SPARK_ZONED.format('CURRENT_TIMESTAMP()')} AS DATE) AS TIMESTAMP_NTZ)",
     "days between": "CAST(CAST(later - x AS DECIMAL(20, 6)) * 1000000 AS DOUBLE) / 864e8",
     "dates between": "UNIX_DATE(CAST(later AS DATE)) - UNIX_DATE(CAST(x AS DATE))",
     # Spark writes the double 12345678 as 1.2345678E7.
     "text": "CASE WHEN TYPEOF(x) IN ('double', 'float') AND CAST(x AS STRING) RLIKE 'E[0-9]' "
     "THEN CAST(TRY_CAST(CAST(x AS STRING) AS DECIMAL(38, 6)) AS STRING) ELSE TRIM(CAST(x AS STRING)) END",
     "canonical": "REGEXP_REPLACE(x, '^(-?[0-9]+)[.,]0+$', '$1')",
+    "distinct": "SIZE(COLLECT_SET(x))",  # each COUNT(DISTINCT) would make another copy of every row
     "step": "ELEMENT_AT(heights, SIZE(FILTER(thresholds, edge -> edge < x)) + 1)",
 }
 
@@ -64,6 +69,7 @@ _SQLITE = {
     "AND LTRIM(RTRIM(x, '0'), '-0123456789') IN ('.', ',') THEN RTRIM(RTRIM(x, '0'), '.,') ELSE x END",
     "by bytes": "x",
     "least": "MIN(x)",
+    "distinct": "COUNT(DISTINCT x)",
     "clip": "MIN(MAX(x, low), high)",
 }
 

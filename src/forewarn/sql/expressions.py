@@ -1,8 +1,8 @@
 """SQLGlot expressions for one engine. Users' names and values enter only as quoted nodes."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
-from typing import Any
 
 from sqlglot import exp, parse_one
 
@@ -31,7 +31,7 @@ class Dialect:
         for hole in [column for column in whole.find_all(exp.Column) if column.name in values]:
             value = self.value(values[hole.name])
             operand = isinstance(hole.parent, exp.Binary | exp.Neg | exp.Not | exp.In | exp.AtTimeZone)
-            compound = isinstance(value, exp.Binary | exp.AtTimeZone | exp.Neg)
+            compound = isinstance(value, exp.Binary | exp.AtTimeZone)
             hole.replace(exp.Paren(this=value) if operand and compound else value)
         return whole.this.pop()
 
@@ -44,15 +44,15 @@ class Dialect:
         # Without an exponent these engines read a decimal, whose arithmetic rounds or overflows.
         if self.name in ("duckdb", "spark") and "." in text and "e" not in text:
             text = text.removesuffix(".0") + "e0"
-        return exp.Literal.number(text)
+        return _number(text)
 
     def exactly(self, value: str | float) -> Sql:
         """For a test of equality. SQLite can read a float's shortest spelling as its neighbour."""
         if self.name == "sqlite" and isinstance(value, float) and not value.is_integer():
-            return exp.Literal.number(f"{value:.18g}")
+            return _number(f"{value:.18g}")
         return self.value(value)
 
-    def among(self, x: Sql, values: Any) -> Sql:
+    def among(self, x: Sql, values: Iterable[Value]) -> Sql:
         return exp.In(this=x.copy(), expressions=[self.value(value) for value in values])
 
     def _string(self, text: str) -> Sql:
@@ -80,6 +80,12 @@ class Dialect:
         if self.name == "spark" and "${" in name:
             raise InputError(f"Spark would read part of the name {name!r} as a variable. Rename it.")
         return quoted(name)
+
+
+def _number(text: str) -> Sql:
+    """Spelled as given, where `Literal.number` would respell a negative one."""
+    size = exp.Literal(this=text.removeprefix("-"), is_string=False)
+    return exp.Neg(this=size) if text.startswith("-") else size
 
 
 @cache

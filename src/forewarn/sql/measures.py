@@ -11,8 +11,6 @@ CUSTOMER, EVENT, DAYS_AGO, DATES_AGO = "customer_key", "event_type", "days_ago",
 
 _OF_EVENTS = {
     "count": "COUNT(CASE WHEN inside THEN 1 END)",
-    "active_days": "COUNT(DISTINCT CASE WHEN inside THEN dates_ago END)",
-    "distinct": "COUNT(DISTINCT CASE WHEN inside THEN x END)",
     "sum": "COALESCE(SUM(CASE WHEN inside THEN x END), 0)",
     "mean": "AVG(CASE WHEN inside THEN x END)",
     "max": "MAX(CASE WHEN inside THEN x END)",
@@ -127,9 +125,12 @@ class Measures:
         if measure in _OF_DAYS:
             age = fill("dates_ago + x", self._time_of_day) if self._time_of_day else fill(DATES_AGO)
             return self._days(feature), fill(_OF_DAYS[measure], age, half_life=half_life)
-        value = column(self._details[feature.column]) if feature.column else None
+        value = column(self._details[feature.column] if feature.column else DATES_AGO)
+        seen = fill("CASE WHEN inside THEN x END", value, inside=inside)
         if measure == "std":
-            return self._spread(self._events, fill("CASE WHEN inside THEN x END", value, inside=inside))
+            return self._spread(self._events, seen)
+        if measure in ("distinct", "active_days"):
+            return self._events, self.dialect.form("distinct", seen)
         return self._events, fill(_OF_EVENTS[measure], value, inside=inside, half_life=half_life)
 
     def _spread(self, rollup: _Rollup, value: Sql) -> tuple[_Rollup, Sql]:
