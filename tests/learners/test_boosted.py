@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from learners.slow_ridge import sample
 from sklearn.metrics import log_loss, roc_auc_score
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedKFold, TimeSeriesSplit
 
 import forewarn as fw
 from forewarn.learners.boosted import FoldBooster
@@ -90,6 +90,14 @@ def test_ctrl_c_while_tuning_keeps_the_best_so_far(monkeypatch):
     monkeypatch.setattr(FoldBooster, "validate", interrupted)
     model = brief(random_trials=50, **options).fit(X, Y)
     assert (model.trials_, model.ensemble_.texts) == (expected.trials_, expected.ensemble_.texts)
+
+
+def test_a_fold_that_saw_one_class_is_left_out_of_the_ensemble():
+    y = np.where(np.arange(600) < 150, 0, Y)
+    model = brief(random_trials=0, guided_trials=0, cv=TimeSeriesSplit(3)).fit(X, y)
+    assert len(model.ensemble_.texts) == 2
+    assert model.predict_proba(X)[:, 1].mean() > 0.15
+    assert np.isnan(model.oof_).tolist() == [True] * 150 + [False] * 450
 
 
 def test_a_class_rarer_than_the_folds_still_trains():

@@ -97,6 +97,15 @@ def test_grid_search_over_a_pipeline(name, option, poor, good):
     assert search.fit(pd.DataFrame(X, columns=NAMES), Y).best_params_ == {key: good}
 
 
+@pytest.mark.parametrize("estimator", [fw.StepwiseClassifier(), fw.ResponseEncoder()])
+def test_a_missing_label_or_group_is_located(estimator):
+    gappy = pl.Series(["a", "b", None] * 100)
+    with pytest.raises(fw.InputError, match="y is missing at row 2"):
+        estimator.fit(X, gappy)
+    with pytest.raises(fw.InputError, match="groups is missing at row 2"):
+        estimator.fit(X, Y, groups=gappy)
+
+
 def test_randomised_search():
     space = {"penalty": loguniform(1e-3, 1e3)}
     search = RandomizedSearchCV(fw.RidgeLogistic(), space, n_iter=8, scoring="neg_log_loss", random_state=0)

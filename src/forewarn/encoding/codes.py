@@ -7,6 +7,7 @@ import numpy as np
 from forewarn.parallel import kernel
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]
+_HIT, _ROWS = 1 << 32, (1 << 32) - 1
 
 
 def class_indicators(labels: np.ndarray, classes: int) -> np.ndarray:
@@ -47,24 +48,26 @@ def out_of_fold(
 def _fill_codes(
     levels: np.ndarray, hit: np.ndarray, rows: np.ndarray, smooth: float, codes: np.ndarray
 ) -> None:
-    tally, positives = np.zeros((len(codes), 2), np.int32), 0
-    for row in rows:
-        tally[levels[row], 0] += 1
-        tally[levels[row], 1] += hit[row]
+    # A level's rows and hits share one word, and unsigned positions skip the test for negative ones.
+    packed, positives = np.zeros(len(codes), np.int64), 0
+    for place in range(len(rows)):
+        row = np.uint64(rows[place])
+        packed[np.uint64(levels[row])] += 1 + _HIT * hit[row]
         positives += hit[row]
     prior = positives / max(len(rows), 1)
     if smooth < 0:
         # Empirical Bayes: the one-way ANOVA estimate of the share of variance that lies between levels.
         seen, between, squares = 0, 0.0, 0.0
         for level in range(len(codes)):
-            size = float(tally[level, 0])
+            size, found = float(packed[level] & _ROWS), packed[level] >> 32
             seen += size > 0
-            between += (tally[level, 1] - size * prior) ** 2 / max(size, 1.0)
+            between += (found - size * prior) ** 2 / max(size, 1.0)
             squares += size * size
         room = len(rows) - squares / max(len(rows), 1) - (seen - 1)
         share = (between / (prior * (1 - prior)) - (seen - 1)) / room if room > 0.5 and 0 < prior < 1 else 0.0
         # Levels that look pure are trusted only as far as there are repeated rows to show it.
         smooth = max(1 / max(share, 0.01) - 1, 1 / max(room, 1.0))
     for level in range(len(codes)):
-        size = tally[level, 0] + smooth
-        codes[level] = (tally[level, 1] + smooth * prior) / size if size else prior
+        size = (packed[level] & _ROWS) + smooth
+        code = ((packed[level] >> 32) + smooth * prior) / size
+        codes[level] = code if size else prior

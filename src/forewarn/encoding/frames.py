@@ -21,6 +21,10 @@ def is_frame(X: Any) -> bool:
     return isinstance(X, pl.DataFrame) or is_pandas(X)
 
 
+def is_missing(cell: object) -> bool:
+    return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
+
+
 def input_columns(transformer: Any, X: Any, reset: bool) -> list[np.ndarray | pl.Series]:
     """Each column as float64 numbers or as text, with None, NaN and NA all missing."""
     if is_frame(X):
@@ -109,7 +113,7 @@ def _from_pandas(series: Any) -> np.ndarray | pl.Series:
 
 
 def _from_objects(values: np.ndarray) -> np.ndarray | pl.Series:
-    cells = [None if type(cell).__name__ == "NAType" or cell != cell else cell for cell in values]
+    cells = [None if is_missing(cell) else cell for cell in values]
     present = [cell for cell in cells if cell is not None]
     if present and all(isinstance(cell, Real | np.bool_) and abs(float(cell)) < _EXACT for cell in present):
         return np.array(cells, np.float64)

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_consistent_length
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from forewarn.encoding.codes import class_indicators, code_table, out_of_fold
 from forewarn.encoding.frames import as_numbers, input_columns, input_names
+from forewarn.encoding.labels import check_two_classes, checked_groups, classes_and_labels
 from forewarn.encoding.splits import splits_of
-from forewarn.errors import InputError, check_choice, listing
+from forewarn.errors import InputError, check_choice
 from forewarn.factorize import factorize, positions
 from forewarn.fitted.derived import pair_keys
 from forewarn.inputs.identifiers import canonical_keys, stable_hashes
@@ -94,8 +94,10 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
     def _fit(self, X: Any, y: Any, groups: Any, encode: bool) -> np.ndarray:
         self._check_rounding()
         smooth, columns = self._checked_smooth(), input_columns(self, X, reset=True)
-        labels = self._labels(y)
-        check_consistent_length(columns[0], labels, groups)
+        self.classes_, labels = classes_and_labels(self, y)
+        check_two_classes(self.classes_)
+        check_consistent_length(columns[0], labels)
+        groups = checked_groups(groups, labels)
         hits, everyone = class_indicators(labels, len(self.classes_)), np.arange(len(labels))
         splits, pairs = splits_of(self.cv, labels, groups, self.random_state) if encode else [], self._pairs()
         encoded = np.empty((len(columns) + len(pairs), len(hits) + self.counts, len(labels) * encode))
@@ -155,16 +157,6 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
                 f"smooth cannot be {self.smooth!r}. Give a number of rows, 0 or more, or 'auto'."
             )
         return float(self.smooth)
-
-    def _labels(self, y: Any) -> np.ndarray:
-        if y is None:
-            raise InputError("ResponseEncoder requires y to be passed, but the target y is None.")
-        y = column_or_1d(y, warn=True)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError(f"y has only one class, {listing(self.classes_)}. Give rows of two classes.")
-        return np.asarray(labels)
 
     def _pairs(self) -> list[tuple[int, int]]:
         names = input_names(self)

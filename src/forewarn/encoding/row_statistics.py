@@ -45,7 +45,9 @@ class RowStatistics(TransformerMixin, BaseEstimator):
         X = self._checked(X, reset=False)
         block = X.iloc[:, self.places_] if is_pandas(X) else X[:, self.places_]
         with naming_bad_column(block, allow_nan=True):
-            block = check_array(block, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")
+            block = check_array(
+                block, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan", ensure_min_samples=0
+            )
         return summarise_rows(block)[:, [STATISTICS.index(name) for name in self.statistics]]
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

@@ -56,10 +56,14 @@ class BoostedClassifier(Classifier):
         tuned = tune(folds, len(self.classes_), tuning)
         self.best_params_, self.trials_ = tuned.parameters, tuned.trials
         self.oof_ = folds.out_of_fold([fit.log_odds for fit in tuned.fits])
-        self.influence_ = np.mean([gains([text])[: len(training.names)] for text in tuned.texts], axis=0)
+        # A fold that trained on one class is so sure of it that it would drown out the others.
+        members = [(text, train) for text, (train, _) in zip(tuned.texts, folds.splits)]
+        members = [(text, train) for text, train in members if np.ptp(training.y[train])] or members
+        texts = tuple(text for text, _ in members)
+        self.influence_ = np.mean([gains([text])[: len(training.names)] for text in texts], axis=0)
         used = (name for name, gain in zip(training.names, self.influence_) if gain)
-        self.ensemble_ = Trees(tuple(training.names), tuple(used), tuple(tuned.texts))
-        self._preparations = [training.preparations.get(train.tobytes()) for train, _ in folds.splits]
+        self.ensemble_ = Trees(tuple(training.names), tuple(used), texts)
+        self._preparations = [training.preparations.get(train.tobytes()) for _, train in members]
 
     def _log_odds(self, x: np.ndarray) -> np.ndarray:
         return self.ensemble_.predict(x, raw_score=True)

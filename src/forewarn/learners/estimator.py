@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import _safe_indexing, check_array, check_consistent_length, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from forewarn.encoding.frames import input_names, naming_bad_column
+from forewarn.encoding.labels import check_two_classes, checked_groups, classes_and_labels
 from forewarn.encoding.splits import splits_of
 from forewarn.errors import InputError, listing
 from forewarn.fitted.predictors import probabilities
@@ -126,23 +126,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self, y: Any, sample_weight: Any, groups: Any
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Labels, weights and groups. Sets `classes_`."""
-        if y is None:
-            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        weights = _check_sample_weight(sample_weight, y, dtype=np.float64, ensure_non_negative=True)
+        self.classes_, labels = classes_and_labels(self, y)
+        weights = _check_sample_weight(sample_weight, labels, dtype=np.float64, ensure_non_negative=True)
         self._check_classes(np.bincount(labels, weights))
-        groups = None if groups is None else np.asarray(groups)
-        check_consistent_length(y, groups)
-        return labels.astype(np.float64), weights, groups
+        return labels.astype(np.float64), weights, checked_groups(groups, labels)
 
     def _check_classes(self, class_weights: np.ndarray) -> None:
         present = self.classes_[class_weights > 0]
         if not len(present):
             raise InputError("Every sample weight is zero. Give some rows a positive weight.")
-        if len(present) == 1:
-            raise InputError(f"y has only one class, {listing(present)}. Give rows of two classes.")
+        check_two_classes(present)
         if len(self.classes_) > 2 and not self._multiclass:
             raise InputError(
                 f"Only binary classification is supported. y has the classes {listing(self.classes_)}: "
