@@ -18,10 +18,10 @@ def day(number):
 
 
 @cache
-def shop(customers=400, days=240, seed=0):
+def shop(customers=500, days=240, seed=0):
     """Each customer buys at their own pace until they lose interest. Everyone gets the newsletter."""
     rng = np.random.default_rng(seed)
-    joined, stay = rng.uniform(0, 0.8 * days, customers), rng.exponential(150, customers)
+    joined, stay = rng.uniform(0, days, customers), rng.exponential(150, customers)
     span = np.minimum(stay, days - joined)
     owner = np.repeat(np.arange(customers), 1 + rng.poisson(rng.gamma(2, 0.06, customers) * span))
     ages = joined[owner] + rng.random(len(owner)) * span[owner]

@@ -154,7 +154,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_finishes_with_the_best_so_far():
 
 
 def test_ctrl_c_elsewhere_stops_and_keeps_the_old_model(monkeypatch, tmp_path):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     (tmp_path / "m.forewarn").write_text("old")

@@ -54,6 +54,11 @@ def measure(feature, rows, cutoff):
             return statistic(feature.measure.removeprefix("gap_"), gaps)
         case "overdue":
             return min(ages) / DAY / fmean(gaps) if gaps else None
+        case "intensity":
+            return len(ages) / len(days) if ages else None
+        case "clumpiness":
+            spells = [*gaps, min(ages) / DAY] if ages else []
+            return sum((spell / sum(spells)) ** 2 for spell in spells) if ages else None
         case "day_share":
             return len(days) / (max(ages) / DAY + 1) if ages else None
         case "decayed":

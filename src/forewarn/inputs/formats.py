@@ -55,6 +55,7 @@ def _is_parquet(path: Path) -> bool:
 
 @contextmanager
 def _parsing(path: Path, kind: str, *errors: type[Exception]) -> Iterator[None]:
+    failures: tuple[type[BaseException], ...]
     failures = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *errors
     try:
         yield

@@ -72,13 +72,15 @@ def _place_thresholds(samples: np.ndarray, most: int, thresholds: np.ndarray) ->
             present += values[row] == values[row]
             gaps += row > 0 and values[row] > values[row - 1]
         placed, bin_start = 0, 0
+        # Sums that cancel leave rounding noise near zero, which must not be split on.
+        noise = 1e-3 * max(abs(values[present // 50]), abs(values[present - 1 - present // 50]), 1e-30)
         for row in range(1, present):
             low, high = values[row - 1], values[row]
             gaps -= high > low
             spare = most - 1 - placed
             # Sharing out only the rows that are left stops one common value from using up the bins.
             due = gaps < spare or (row - bin_start) * (spare + 1) >= present - bin_start
-            if due and spare > 0 and high - low > _LEAST_GAP * max(abs(low), abs(high), 1e-30):
+            if due and spare > 0 and high - low > _LEAST_GAP * max(abs(low), abs(high), noise):
                 thresholds[column, placed] = low + _OFF_CENTRE * (high - low)
                 placed, bin_start = placed + 1, row
 

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from forewarn.errors import InputWarning
+from forewarn.evaluation.account import Search
 from forewarn.evaluation.drift import Profile, shifts
 from forewarn.evaluation.figures import amount
 from forewarn.fitted.model import FittedModel, LogInputs
@@ -16,7 +17,7 @@ from forewarn.inputs.events import Census, EventLog
 from forewarn.timeline.durations import DAY, in_words
 from forewarn.timeline.rates import daily_rates, recent_counts, recent_span
 
-_SAMPLE = 5_000
+_SAMPLE, _MAIN_DRIVERS = 5_000, 8
 _GLARING_SHIFT = 1.0
 _ENOUGH_EXPECTED, _VANISHED_SHARE = 10, 0.05
 
@@ -24,7 +25,7 @@ _ENOUGH_EXPECTED, _VANISHED_SHARE = 10, 0.05
 class Watch:
     def __init__(self, model: FittedModel, names: Collection[str]) -> None:
         self.model, self.inputs, self.names = model, model.inputs, names
-        steady = set(names) - self._growing()
+        steady = self._watched()
         self.samples: dict[str, list[np.ndarray]] = {name: [] for name in names if name in steady}
         self.counts: list[np.ndarray] = []
 
@@ -72,14 +73,17 @@ class Watch:
                 "the model looks back further. Give it the customers' earlier events too."
             )
 
-    def _growing(self) -> set[str]:
-        """Columns that move with the calendar by their nature."""
+    def _watched(self) -> set[str]:
+        """Not those that move with the calendar by their nature, nor the minor ones of hundreds of windows."""
         inputs = self.inputs
         if not isinstance(inputs, LogInputs):
-            return {column.name for column in inputs.columns if column.role == "date"}
+            return {column.name for column in inputs.columns if column.role != "date"}
+        search = msgspec.convert(self.model.findings["search"], Search)
+        models = filter(None, (search.stepwise, search.additive, search.boosted))
+        main = inputs.using({driver.name for model in models for driver in model.drivers[:_MAIN_DRIVERS]})
         span = inputs.end - inputs.start - 2 * inputs.target.horizon
-        dates = (c.name for c in inputs.attributes_in(self.model.readings) if c.role == "date")
-        return {*dates, *(f.name for f in inputs.features if f.far > span and f.measure != "recency")}
+        attributes = (column.name for column in inputs.attributes_in(self.names) if column.role != "date")
+        return {*attributes, *(f.name for f in main if f.far <= span or f.measure == "recency")}
 
 
 def _warn(message: str) -> None:

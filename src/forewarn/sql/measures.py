@@ -91,6 +91,9 @@ class Measures:
         real = self.dialect.form("real", top.sql)
         return Operand(self.dialect, self.dialect.fill("x / NULLIF(y, 0)", real, y=bottom.sql))
 
+    def or_zero(self, value: Operand) -> Operand:
+        return Operand(self.dialect, self.dialect.fill("COALESCE(x, 0)", value.sql))
+
     def at_most(self, value: Operand, limit: float) -> Operand:
         capped = self.dialect.fill("CASE WHEN x > most THEN most ELSE x END", value.sql, most=limit)
         return Operand(self.dialect, capped)

@@ -55,7 +55,8 @@ class Menu:
             recent = sorted({_rounded(horizon / 4, horizon), horizon})
             yield from (Feature(stream, measure, 4 * scale, scale=scale) for scale in recent)
         else:
-            yield Feature(stream, measure, 8 * horizon, scale=horizon)
+            for scale in sorted({_rounded(horizon * share, horizon) for share in (0.5, 1)}):
+                yield Feature(stream, measure, 8 * scale, scale=scale)
 
     def _columns(self, stream: Stream, measure: str) -> Sequence[str | None]:
         if measure == "orders":

@@ -49,6 +49,9 @@ class _Batch:
     def ratio(self, top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
         return np.asarray(top / np.where(bottom == 0, np.nan, bottom))
 
+    def or_zero(self, value: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(value), 0.0, value)
+
     def at_most(self, value: np.ndarray, limit: float) -> np.ndarray:
         return np.asarray(np.minimum(value, limit))
 

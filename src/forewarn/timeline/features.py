@@ -63,6 +63,8 @@ SUMMARIES = {
     "gap_max": "longest gap between days with {nouns}",
     "gap_last": "latest gap between days with {nouns}",
     "overdue": "time since the last {noun}, in usual gaps",
+    "clumpiness": "unevenness of the days with {nouns}",
+    "intensity": "{nouns} per day that has any",
     "day_share": "share of days with {nouns} since the first",
 }
 COMPARISONS = {
@@ -133,6 +135,8 @@ class Algebra(Protocol):
     def at_most(self, value: Any, limit: float) -> Any:
         """Missing stays missing."""
 
+    def or_zero(self, value: Any) -> Any: ...
+
 
 def derive(feature: Feature, algebra: Algebra) -> Any:
     """A measure that is arithmetic on others, or None for one that is read from the events."""
@@ -150,6 +154,14 @@ def derive(feature: Feature, algebra: Algebra) -> Any:
             return algebra.ratio(other("recency"), other("gap_mean"))
         case "day_share":
             return other("active_days") / (other("tenure") + 1.0)
+        case "intensity":
+            return algebra.ratio(other("count"), other("active_days"))
+        case "clumpiness":
+            # Each gap's squared share of the customer's time, summed. The present silence counts as a gap.
+            gaps, silence = other("active_days") - 1.0, other("recency")
+            mean, spread = algebra.or_zero(other("gap_mean")), algebra.or_zero(other("gap_std"))
+            squares = (gaps - 1.0) * spread * spread + gaps * mean * mean + silence * silence
+            return squares / (gaps * mean + silence) / (gaps * mean + silence)
         case "share":
             return algebra.ratio(other("count"), other("count", stream=ANY))
         case "trend":

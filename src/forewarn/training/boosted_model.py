@@ -1,26 +1,32 @@
 """Tuned LightGBM in `train`."""
 
+from dataclasses import replace
 from time import monotonic
 
 import numpy as np
 
 from forewarn.evaluation.account import BoostedSearch, Driver
 from forewarn.learners.boosted import FoldBooster, ensemble, gains
+from forewarn.learners.folds import Folds
+from forewarn.learners.stumps import StumpSettings, boost_stumps
 from forewarn.learners.tuning import Tuning, starting_parameters, tune
 from forewarn.training.design import Design
 from forewarn.training.effort import Effort
+
+_MAJOR_COLUMNS = 24
 
 
 class BoostedModel:
     def __init__(self, design: Design, effort: Effort, names: list[str] | None = None) -> None:
         self.names, self.effort, self.classes = names or design.names, effort, len(design.examples.classes)
-        folds = design.folds(self.names)
+        self.minor = _minor_columns(design, self.names)
+        folds = self._folds(design)
         self.tuned = tune(folds, self.classes, self._tuning(design))
         self.log_odds = folds.out_of_fold([fit.log_odds for fit in self.tuned.fits])
         self.predictor = ensemble(self.names, self.tuned.texts)
 
     def refit(self, design: Design) -> None:
-        booster = FoldBooster(design.folds(self.names), self.classes, self.effort.seed)
+        booster = FoldBooster(self._folds(design), self.classes, self.effort.seed)
         self.predictor = ensemble(self.names, booster.refit(self.tuned.parameters, self.tuned.trees))
 
     def account(self, design: Design) -> BoostedSearch:
@@ -32,12 +38,29 @@ class BoostedModel:
             self.effort.metric, len(tuned.fits), tuple(tuned.trials), drivers, tuned.interrupted
         )
 
+    def _folds(self, design: Design) -> Folds:
+        """Every other fold is blind to the minor columns. The mix of event types shifts over time more than
+        habits do, which no fold can show, so half of the ensemble does not lean on it.
+        """
+        wide = design.folds(self.names)
+        narrow = design.folds(
+            [np.zeros(len(design.y), np.float32) if n in self.minor else n for n in self.names]
+        )
+        odd = {int(valid[0]) for _, valid in wide.splits[1::2]}
+        return replace(
+            wide, matrices=lambda train, valid: (narrow if valid[0] in odd else wide).matrices(train, valid)
+        )
+
     def _tuning(self, design: Design) -> Tuning:
         effort, rows, columns = self.effort, len(design.y), len(self.names)
         start = starting_parameters(rows, columns)
         if design.examples.on_log:
             # Snapshots of one customer repeat each other, and random thresholds cannot memorise them.
-            start["extra_trees"] = True
+            start |= {
+                "extra_trees": True,
+                "num_leaves": max(5, start["num_leaves"] // 3),
+                "learning_rate": 0.08,
+            }
         trials = effort.trials
         if trials is None:
             trials = int(np.clip(6e6 / (rows * (columns + 20) * (self.classes - 1)), 0, 10))
@@ -52,3 +75,13 @@ class BoostedModel:
             seconds=seconds,
             seed=effort.seed,
         )
+
+
+def _minor_columns(design: Design, names: list[str]) -> frozenset[str]:
+    """The features of single event types, but for those that a few quick stumps find most use for."""
+    if not design.examples.by_type:
+        return frozenset()
+    settings = StumpSettings(trees=60, shrinkage=0.3, seed=design.seed, bins=32, rescan_every=10)
+    influence = boost_stumps(design.matrix(names), design.y, design.examples.weights, settings).influence()
+    major = np.argsort(-influence, kind="stable")[:_MAJOR_COLUMNS]
+    return design.examples.by_type - {names[place] for place in major if influence[place] >= 1}

@@ -149,7 +149,9 @@ def _package(problem: Problem, scorer: Scorer, findings: Findings) -> FittedMode
         scorer,
         findings.rule,
         {name: final.readings[name] for name in used},
-        float(np.average(final.labels == 1, weights=final.weights)) if findings.rule else None,
+        float(np.average(final.labels == 1, weights=None if final.on_log else final.weights))
+        if findings.rule
+        else None,
         msgspec.to_builtins(profiles),
         msgspec.to_builtins(findings),
     )

@@ -23,6 +23,7 @@ from forewarn.training.accounts import activity_note, log_reading, log_subject
 from forewarn.training.cohort import Cohort
 from forewarn.training.customer_table import CustomerTable
 from forewarn.training.problem import Examples, Problem
+from forewarn.training.seasons import levelled
 from forewarn.training.window_source import narrowed
 
 _MOST_CANDIDATES = 400
@@ -30,6 +31,7 @@ _FEWEST_ROWS, _MOST_ROWS, _RARER_OUTCOMES_WANTED = 150_000, 400_000, 6_000
 _BYTES_PER_CELL = 40
 """A feature's value is held several times over: as it is, transformed, and in the running folds."""
 _FEWEST_OF_A_CLASS = 5
+_HABITS = ("decayed", "decayed_days", "periods", "day_share", "clumpiness")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def log_problem(
     menu = menu_for(log, target.horizon, choices.windows, target.activity, repeats=False)
     candidates, baseline = _candidates(cohort, menu, choices, training), _baseline(menu)
     features = list(dict.fromkeys(candidates + baseline))
-    examples, levels = _examples(cohort, features, candidates)
+    examples, levels = _examples(cohort, menu, features, candidates)
     table = None
     if customers is not None:
         table = CustomerTable(customers, cohort, choices.as_of, choices.roles, drop)
@@ -84,10 +86,14 @@ def log_problem(
     uses = {"training": plan.training, "refit only": plan.between, "backtest": plan.backtest}
     by_cutoff = {cutoff: use for use, cutoffs in uses.items() for cutoff in cutoffs}
     latest = "the latest cutoff" if len(plan.backtest) == 1 else f"the {len(plan.backtest)} latest cutoffs"
+    habits = [
+        f.name for f in features if f in baseline or (f.stream == menu.streams[0] and f.measure in _HABITS)
+    ]
+    cutoffs = cohort.labelled.snapshots.cutoffs
     return Problem(
-        examples[training],
+        levelled(examples[training], cutoffs[training], habits),
         examples[backtest],
-        examples,
+        levelled(examples, cutoffs, habits),
         cohort.held_out(backtest),
         inputs,
         log_subject(target, f"{latest}, which no choice has seen"),
@@ -148,7 +154,7 @@ def _baseline(menu: Menu) -> list[Feature]:
 
 
 def _examples(
-    cohort: Cohort, features: list[Feature], candidates: list[Feature]
+    cohort: Cohort, menu: Menu, features: list[Feature], candidates: list[Feature]
 ) -> tuple[Examples, dict[str, tuple[str, ...]]]:
     """With the levels that occur, by text column."""
     history, labelled = cohort.history, cohort.labelled
@@ -174,5 +180,6 @@ def _examples(
         np.ones(len(labelled.labels)),
         labelled.snapshots.customers,
         on_log=True,
+        by_type=frozenset(feature.name for feature in features if feature.stream != menu.streams[0]),
     )
     return examples, dict(sorted(levels.items()))

@@ -23,6 +23,8 @@ class Examples:
     groups: np.ndarray | None
     """Rows that share one stay on one side of every fold."""
     on_log: bool = False
+    by_type: frozenset[str] = frozenset()
+    """The features of single event types, as opposed to those of all activity."""
 
     def __len__(self) -> int:
         return len(self.labels)
