@@ -7,6 +7,7 @@ from sklearn.model_selection import StratifiedKFold, TimeSeriesSplit
 
 import forewarn as fw
 from forewarn.learners.boosted import FoldBooster
+from forewarn.learners.fold_datasets import FoldDatasets
 from forewarn.learners.folds import Folds
 from forewarn.learners.tuning import BOUNDS, starting_parameters
 
@@ -45,7 +46,7 @@ def test_a_trial_on_reused_bins_equals_a_fresh_fit(change):
         x, Y, np.ones(len(Y)), list(StratifiedKFold(2, shuffle=True, random_state=0).split(x, Y))
     )
     first = starting_parameters(*x.shape) | {"min_data_in_leaf": 100}
-    reused, fresh = (FoldBooster(folds, 2, seed=0, kept=kept) for kept in (2, 0))
+    reused, fresh = (FoldBooster(FoldDatasets(folds), 2, seed=0, kept=kept) for kept in (2, 0))
     before = reused.validate(first, [0], 30)[0]
     after, expected = (booster.validate(first | change, [0], 30)[0] for booster in (reused, fresh))
     np.testing.assert_array_equal(after.log_odds, expected.log_odds)

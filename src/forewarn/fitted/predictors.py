@@ -1,6 +1,6 @@
 """What a learner leaves: records that turn named columns into log-odds, and split them by column."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -107,20 +107,25 @@ class Trees(Struct, frozen=True, dict=True):
 
         return [lightgbm.Booster(model_str=text) for text in self.texts]
 
-    def predict(self, matrix: np.ndarray, **what: bool) -> np.ndarray:
-        if not len(matrix):
-            return self.predict(np.zeros((1, matrix.shape[1])), **what)[:0]
-        each = (booster.predict(matrix, num_threads=thread_count(), **what) for booster in self.boosters)
-        return np.asarray(sum(each)) / len(self.texts)
+    def predict(self, matrix: np.ndarray) -> np.ndarray:
+        return np.asarray(sum(self._each(matrix, raw_score=True))) / len(self.texts)
 
     def log_odds(self, columns: Columns, rows: int) -> np.ndarray:
-        return self.predict(self._matrix(columns, rows), raw_score=True)
+        return self.predict(self._matrix(columns, rows))
 
     def contributions(self, columns: Columns, rows: int) -> Contributions:
-        shares = self.predict(self._matrix(columns, rows), pred_contrib=True)
-        used = set(self.columns)
-        effects = {name: shares[:, place] for place, name in enumerate(self.inputs) if name in used}
-        return (float(shares[0, -1]) if len(shares) else 0.0), effects
+        base, shares, used = 0.0, np.zeros((rows, len(self.inputs))), set(self.columns)
+        for each in self._each(self._matrix(columns, rows), pred_contrib=True):
+            base += float(each[0, -1]) / len(self.texts) if rows else 0.0
+            shares[:, : each.shape[1] - 1] += each[:, :-1] / len(self.texts)
+        return base, {name: shares[:, place] for place, name in enumerate(self.inputs) if name in used}
+
+    def _each(self, matrix: np.ndarray, **what: bool) -> Iterator[np.ndarray]:
+        """A model may know only the first of the inputs. LightGBM refuses a matrix of no rows."""
+        some = matrix if len(matrix) else np.zeros((1, matrix.shape[1]))
+        for booster in self.boosters:
+            known = some[:, : booster.num_feature()]
+            yield booster.predict(known, num_threads=thread_count(), **what)[: len(matrix)]
 
     def _matrix(self, columns: Columns, rows: int) -> np.ndarray:
         matrix, used = np.zeros((rows, len(self.inputs)), np.float32, order="F"), set(self.columns)

@@ -10,9 +10,9 @@ import lightgbm
 import numpy as np
 
 from forewarn.errors import InputError, listing
-from forewarn.fitted.predictors import Trees
-from forewarn.learners.boosted import gains
+from forewarn.learners.boosted import ensemble
 from forewarn.learners.estimator import Classifier, Training
+from forewarn.learners.fold_datasets import FoldDatasets, Shared
 from forewarn.learners.options import check_count, check_not_negative
 from forewarn.learners.tuning import BOUNDS, Tuning, inside_bounds, starting_parameters, tune
 
@@ -53,20 +53,18 @@ class BoostedClassifier(Classifier):
 
     def _fit(self, training: Training) -> None:
         tuning, folds = self._tuning(training), self._folds(training)
-        tuned = tune(folds, len(self.classes_), tuning)
+        shared = [Shared(lambda: training.x)] if self.prepare is None else []
+        tuned = tune(FoldDatasets(folds, shared, own=not shared), len(self.classes_), tuning)
         self.best_params_, self.trials_ = tuned.parameters, tuned.trials
         self.oof_ = folds.out_of_fold([fit.log_odds for fit in tuned.fits])
         # A fold that trained on one class is so sure of it that it would drown out the others.
         members = [(text, train) for text, (train, _) in zip(tuned.texts, folds.splits)]
         members = [(text, train) for text, train in members if np.ptp(training.y[train])] or members
-        texts = tuple(text for text, _ in members)
-        self.influence_ = np.mean([gains([text])[: len(training.names)] for text in texts], axis=0)
-        used = (name for name, gain in zip(training.names, self.influence_) if gain)
-        self.ensemble_ = Trees(tuple(training.names), tuple(used), texts)
+        self.ensemble_, self.influence_ = ensemble(training.names, [text for text, _ in members])
         self._preparations = [training.preparations.get(train.tobytes()) for _, train in members]
 
     def _log_odds(self, x: np.ndarray) -> np.ndarray:
-        return self.ensemble_.predict(x, raw_score=True)
+        return self.ensemble_.predict(x)
 
     def _log_odds_prepared(self, raw: Any) -> np.ndarray:
         """Each fold's model knows only the columns that its own transformer makes."""

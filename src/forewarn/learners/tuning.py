@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from forewarn.errors import InputError, check_choice
 from forewarn.evaluation.account import Trial
 from forewarn.learners.boosted import FoldBooster, FoldFit, Parameters
-from forewarn.learners.folds import Folds
+from forewarn.learners.fold_datasets import FoldDatasets
 from forewarn.progress import announce
 
 BOUNDS: dict[str, Any] = {
@@ -70,15 +70,16 @@ def starting_parameters(rows: int, columns: int) -> Parameters:
         "lambda_l2": 10.0 if rows > 500 else 1.0,
         "max_bin": 63,
         "feature_fraction": float(np.clip(2.5 / columns**0.5, 0.1, 1)),
-        "bin_construct_sample_cnt": 20_000,
+        "bin_construct_sample_cnt": 10_000,
     }
 
 
-def tune(folds: Folds, classes: int, tuning: Tuning) -> Tuned:
+def tune(data: FoldDatasets, classes: int, tuning: Tuning) -> Tuned:
     """Trials run on the first folds only. The best of them then meets the start on every fold."""
     check_choice("metric", tuning.metric, ["log_loss", "auc"] if classes == 2 else ["log_loss"])
+    folds = data.folds
     began, screening = monotonic(), min(_SCREENING_FOLDS, len(folds))
-    booster = FoldBooster(folds, classes, tuning.seed, tuning.metric, kept=screening)
+    booster = FoldBooster(data, classes, tuning.seed, tuning.metric, kept=screening)
     start = booster.validate(tuning.start, range(len(folds)))
     search = _Search(booster, tuning, start[:screening])
     interrupted = False

@@ -19,7 +19,7 @@ def stump_settings(design: Design, quick: bool = False) -> StumpSettings:
 class AdditiveModel:
     def __init__(self, design: Design, effort: Effort, names: list[str] | None = None) -> None:
         self.names, settings = names or design.portable_names, stump_settings(design)
-        self.validation = validate_stumps(design.folds(self.names), settings)
+        self.validation = validate_stumps(design.folds(self.names, design.validated), settings)
         self.settings = replace(settings, trees=self.validation.trees)
         self.log_odds = self.validation.log_odds
         self.refit(design)

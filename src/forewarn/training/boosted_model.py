@@ -1,13 +1,13 @@
 """Tuned LightGBM in `train`."""
 
-from dataclasses import replace
+from functools import partial
 from time import monotonic
 
 import numpy as np
 
 from forewarn.evaluation.account import BoostedSearch, Driver
-from forewarn.learners.boosted import FoldBooster, ensemble, gains
-from forewarn.learners.folds import Folds
+from forewarn.learners.boosted import FoldBooster, ensemble
+from forewarn.learners.fold_datasets import FoldDatasets, Shared
 from forewarn.learners.stumps import StumpSettings, boost_stumps
 from forewarn.learners.tuning import Tuning, starting_parameters, tune
 from forewarn.training.design import Design
@@ -18,38 +18,40 @@ _MAJOR_COLUMNS = 24
 
 class BoostedModel:
     def __init__(self, design: Design, effort: Effort, names: list[str] | None = None) -> None:
-        self.names, self.effort, self.classes = names or design.names, effort, len(design.examples.classes)
-        self.minor = _minor_columns(design, self.names)
-        folds = self._folds(design)
-        self.tuned = tune(folds, self.classes, self._tuning(design))
-        self.log_odds = folds.out_of_fold([fit.log_odds for fit in self.tuned.fits])
-        self.predictor = ensemble(self.names, self.tuned.texts)
+        self.effort, self.classes, names = effort, len(design.examples.classes), names or design.names
+        minor = _minor_columns(design, names)
+        self._codes = [name for name in names if name not in design.fixed]
+        self._major = [name for name in names if name in design.fixed and name not in minor]
+        self._minor = [name for name in names if name in design.fixed and name in minor]
+        self.names = self._codes + self._major + self._minor
+        data = self._data(design, design.validated)
+        self.tuned = tune(data, self.classes, self._tuning(design))
+        self.log_odds = data.folds.out_of_fold([fit.log_odds for fit in self.tuned.fits])
+        self.predictor, self.influence = ensemble(self.names, self.tuned.texts)
 
     def refit(self, design: Design) -> None:
-        booster = FoldBooster(self._folds(design), self.classes, self.effort.seed)
-        self.predictor = ensemble(self.names, booster.refit(self.tuned.parameters, self.tuned.trees))
+        booster = FoldBooster(self._data(design, None), self.classes, self.effort.seed)
+        texts = booster.refit(self.tuned.parameters, self.tuned.trees)
+        self.predictor, self.influence = ensemble(self.names, texts)
 
     def account(self, design: Design) -> BoostedSearch:
-        readings, shares = design.readings, gains(self.predictor.texts)
+        readings, shares = design.readings, self.influence
         top = [place for place in np.argsort(-shares, kind="stable")[:30] if shares[place] > 0]
         drivers = tuple(Driver(self.names[p], readings[self.names[p]], float(shares[p])) for p in top)
         tuned = self.tuned
         return BoostedSearch(
-            self.effort.metric, len(tuned.fits), tuple(tuned.trials), drivers, tuned.interrupted
+            self.effort.metric, len(self.predictor.texts), tuple(tuned.trials), drivers, tuned.interrupted
         )
 
-    def _folds(self, design: Design) -> Folds:
-        """Every other fold is blind to the minor columns. The mix of event types shifts over time more than
-        habits do, which no fold can show, so half of the ensemble does not lean on it.
+    def _data(self, design: Design, count: int | None) -> FoldDatasets:
+        """Every other fold is blind to the minor columns.
+
+        The mix of event types shifts over time more than habits do, which no fold can show, so half of the
+        ensemble does not lean on it.
         """
-        wide = design.folds(self.names)
-        narrow = design.folds(
-            [np.zeros(len(design.y), np.float32) if n in self.minor else n for n in self.names]
-        )
-        odd = {int(valid[0]) for _, valid in wide.splits[1::2]}
-        return replace(
-            wide, matrices=lambda train, valid: (narrow if valid[0] in odd else wide).matrices(train, valid)
-        )
+        blocks = ((self._major, 1), (self._minor, 2 if self._major else 1))
+        shared = [Shared(partial(design.matrix, names), every) for names, every in blocks if names]
+        return FoldDatasets(design.folds(self._codes, count), shared, own=bool(self._codes))
 
     def _tuning(self, design: Design) -> Tuning:
         effort, rows, columns = self.effort, len(design.y), len(self.names)
@@ -59,7 +61,7 @@ class BoostedModel:
             start |= {
                 "extra_trees": True,
                 "num_leaves": max(5, start["num_leaves"] // 3),
-                "learning_rate": 0.08,
+                "learning_rate": 0.06,
             }
         trials = effort.trials
         if trials is None:

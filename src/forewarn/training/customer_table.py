@@ -102,7 +102,7 @@ class CustomerTable:
     def _suspects(self, examples: Examples, names: list[str]) -> Iterator[tuple[str, str]]:
         """A value as of the export says most about the last cutoff."""
         cohort, dated = self.cohort, self.schema.as_of is not None
-        few = replace(examples, base={name: examples.base[name] for name in names})
+        few = examples.only(names)
         last = few[cohort.rows_at([int(cohort.labelled.snapshots.cutoffs.max())])]
         judged = last if np.bincount(last.labels, minlength=2).min() >= 30 and not dated else few
         totals = [] if dated else self._totals()

@@ -20,12 +20,16 @@ _WHOLE = -1
 
 
 class Design:
-    """Some examples, their folds, and the columns that can be made for them."""
+    """Some examples, their folds, and the columns that can be made for them.
 
-    def __init__(self, examples: Examples, folds: int, seed: int) -> None:
+    Choices are made on the first `validated` folds: all of them, or as many as hold `enough` rows.
+    """
+
+    def __init__(self, examples: Examples, folds: int, seed: int, enough: int | None = None) -> None:
         self.examples, self.seed = examples, seed
         self.y = examples.labels.astype(np.float64)
         self.splits = dealt_splits(folds, examples.labels, examples.groups, seed)
+        self.validated = self.folds_holding(enough or len(examples) * folds)
         self.fixed = {
             name: examples.base[name] for name in examples.candidates if name not in examples.levels
         }
@@ -34,6 +38,10 @@ class Design:
         self._levels: dict[Sources, tuple[np.ndarray, np.ndarray]] = {}
         self._codes: dict[tuple[int, Sources], np.ndarray] = {}
         self._inner: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}
+
+    def folds_holding(self, rows: int) -> int:
+        """An even number, which two cores run side by side."""
+        return min(2 * -(-rows // (2 * len(self.splits[0][1]))), len(self.splits))
 
     def add(self, columns: Sequence[Derived]) -> None:
         base, tallied = self.examples.base, [c for c in columns if c.kind in ("code", "count", "recurring")]

@@ -24,27 +24,31 @@ from forewarn.training.additive_model import AdditiveModel
 from forewarn.training.comparisons import comparisons, ridge_on
 from forewarn.training.design import Design
 from forewarn.training.effort import Effort
-from forewarn.training.problem import Problem
+from forewarn.training.problem import Examples, Problem
 from forewarn.training.screening import screen
 from forewarn.training.stepwise_model import StepwiseModel
+
+_ROWS_TO_CHOOSE_BY = 20_000
 
 
 def fit(problem: Problem, effort: Effort) -> FittedModel:
     examples = problem.development
     kinds, binary = effort.kinds(len(examples.classes)), len(examples.classes) == 2
     folds = effort.folds or (8 if len(examples) < 10_000 and not examples.on_log else 4)
-    design = Design(examples, folds, effort.seed)
+    # With no refit to come, the models that are validated are the ones that are saved.
+    thorough = problem.final is examples or effort.budget is not None
+    design = Design(examples, folds, effort.seed, None if thorough else _ROWS_TO_CHOOSE_BY)
     derived = screen(design)
     if not design.names:
         raise InputError(
             "No column varies enough to learn from. Add columns, or change their roles with --role."
         )
     models = {kind: _choose(kind, design, effort) for kind in kinds}
-    out_of_fold = {kind: model.log_odds for kind, model in models.items()}
-    blends, default = _blends(out_of_fold, design)
-    rule = effort.rule or default_rule(
-        examples.labels, probabilities(blends[default].mix(out_of_fold)), examples.weights
-    )
+    seen = np.sort(np.concatenate([valid for _, valid in design.splits[: design.validated]]))
+    validated, out_of_fold = examples.only([])[seen], {k: m.log_odds[seen] for k, m in models.items()}
+    blends, default = _blends(out_of_fold, validated)
+    chances = probabilities(blends[default].mix(out_of_fold))
+    rule = effort.rule or default_rule(validated.labels, chances, validated.weights)
 
     announce("Backtesting")
     entries = _entries(
@@ -78,14 +82,16 @@ def _choose(kind: str, design: Design, effort: Effort) -> Any:
     return (StepwiseModel if kind == "stepwise" else AdditiveModel)(design, effort)
 
 
-def _blends(log_odds: Mapping[str, np.ndarray], design: Design) -> tuple[dict[str, Blend], str]:
+def _blends(log_odds: Mapping[str, np.ndarray], examples: Examples) -> tuple[dict[str, Blend], str]:
     """Each model calibrated alone, the blend if more than one earns a share, and which is the default."""
-    y, weights = design.y, design.examples.weights
+    y, weights = examples.labels.astype(np.float64), examples.weights
     blends = {kind: calibrate(log_odds, {kind: 1.0}, y, weights) for kind in log_odds}
-    shares = blend_shares(log_odds, y, weights, design.examples.units) if len(blends) > 1 else blends
+    shares = (
+        blend_shares(log_odds, y, weights, examples.units) if len(blends) > 1 else dict.fromkeys(blends, 1.0)
+    )
     if len(shares) == 1:
         return blends, next(iter(shares))
-    return blends | {"blend": calibrate(log_odds, shares, y, weights)}, "blend"  # type: ignore[arg-type]
+    return blends | {"blend": calibrate(log_odds, shares, y, weights)}, "blend"
 
 
 def _scorer(

@@ -23,10 +23,10 @@ from forewarn.training.accounts import activity_note, log_reading, log_subject
 from forewarn.training.cohort import Cohort
 from forewarn.training.customer_table import CustomerTable
 from forewarn.training.problem import Examples, Problem
-from forewarn.training.seasons import levelled
+from forewarn.training.seasons import capped, levelled
 from forewarn.training.window_source import narrowed
 
-_MOST_CANDIDATES = 400
+_MOST_CANDIDATES = 300
 _FEWEST_ROWS, _MOST_ROWS, _RARER_OUTCOMES_WANTED = 150_000, 400_000, 6_000
 _BYTES_PER_CELL = 40
 """A feature's value is held several times over: as it is, transformed, and in the running folds."""
@@ -89,11 +89,12 @@ def log_problem(
     habits = [
         f.name for f in features if f in baseline or (f.stream == menu.streams[0] and f.measure in _HABITS)
     ]
+    growing = [f.name for f in features if f.measure == "tenure" or f.measure.startswith("gap_")]
     cutoffs = cohort.labelled.snapshots.cutoffs
     return Problem(
-        levelled(examples[training], cutoffs[training], habits),
+        levelled(capped(examples[training], growing), cutoffs[training], habits),
         examples[backtest],
-        levelled(examples, cutoffs, habits),
+        levelled(capped(examples, growing), cutoffs, habits),
         cohort.held_out(backtest),
         inputs,
         log_subject(target, f"{latest}, which no choice has seen"),

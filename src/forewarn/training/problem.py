@@ -38,6 +38,9 @@ class Examples:
             groups=None if self.groups is None else self.groups[rows],
         )
 
+    def only(self, names: list[str]) -> "Examples":
+        return replace(self, base={name: self.base[name] for name in names})
+
     @property
     def units(self) -> int:
         """The number of independent rows or groups."""

@@ -37,8 +37,7 @@ def screen(design: Design) -> list[DerivedTrial]:
 
 
 def _row_losses(design: Design) -> np.ndarray:
-    count = max(2, -(-_ROWS_TO_JUDGE_BY // len(design.splits[0][1])))
-    folds = design.folds(design.names or [np.zeros(len(design.y))], count)
+    folds = design.folds(design.names or [np.zeros(len(design.y))], design.folds_holding(_ROWS_TO_JUDGE_BY))
     log_odds = validate_stumps(folds, stump_settings(design, quick=True)).log_odds
     seen = ~np.isnan(log_odds)
     weights = folds.weights[seen] / folds.weights[seen].mean()

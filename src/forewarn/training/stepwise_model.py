@@ -23,7 +23,7 @@ class StepwiseModel:
         self.options: dict[str, Any] = {"penalty": PENALTY, "method": effort.method, "max_features": most}
         self.terms = linear_terms(design, design.portable_names)
         columns = term_columns(design, self.terms)
-        validation = validate_paths(design.folds(columns), **self.options)
+        validation = validate_paths(design.folds(columns, design.validated), **self.options)
         self._search(design, columns)
         self.size = choose_size(effort.size, self.path, validation)
         self.validation_deviances = tuple(map(float, validation.deviances))
