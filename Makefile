@@ -8,7 +8,7 @@ demo: .venv/product
 	$(BIN)/forewarn demo
 
 test: .venv/test
-	$(BIN)/pytest -q -n 2 --dist loadgroup
+	$(BIN)/pytest -q -n 2
 
 lint: .venv/test .venv/lint
 	$(BIN)/ruff check .

@@ -118,7 +118,10 @@ def test_help_and_stepwise_scoring_import_nothing_heavy():
 
 
 def test_another_process_with_one_thread_gives_the_same_scores_quietly():
-    code = "import forewarn as fw; fw.train('log.csv', fw.Churn('14d'), trials=2, folds=2).score('log.csv', out='s.parquet')"
+    code = (
+        "import forewarn as fw; model = fw.train('log.csv', fw.Churn('14d'), trials=2, folds=2);"
+        "model.score('log.csv', out='s.parquet')"
+    )
     result = python(code, NUMBA_NUM_THREADS="1", POLARS_MAX_THREADS="1", OMP_NUM_THREADS="1")
     assert result.stdout + result.stderr == ""
     same_scores(

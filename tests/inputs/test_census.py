@@ -24,7 +24,7 @@ def test_a_log_of_dates_ends_at_the_next_midnight():
 
 def test_a_log_of_times_ends_just_after_its_last_event(purchases):
     found = read_events(purchases).census
-    assert found.labelled_until == found.end == found.last_event + 1
+    assert found.labelled_until == found.end == found.last_event + 1_000_000
 
 
 @pytest.mark.parametrize("each", [1, 40])

@@ -206,8 +206,8 @@ def test_sources_that_are_not_there(source):
 
 def test_reading_needs_neither_pandas_nor_scikit_learn(purchases, write):
     code = (
-        "import sys; from forewarn.inputs import events, tables; events.read_events(sys.argv[1]).customer_hashes;"
-        "print({'pandas', 'sklearn'} & set(sys.modules))"
+        "import sys; from forewarn.inputs import events, tables; "
+        "events.read_events(sys.argv[1]).customer_hashes;print({'pandas', 'sklearn'} & set(sys.modules))"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", code, write(csv(purchases))], text=True) == "set()\n"

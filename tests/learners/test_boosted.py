@@ -25,9 +25,8 @@ def test_the_ensemble_is_the_mean_of_plain_lightgbm_on_each_fold():
     settings = model.best_params_ | {"objective": "binary", "verbosity": -1, "num_threads": 1}
     scores = []
     for train, valid in splitter.split(X, Y):
-        scores.append(
-            lightgbm.train(settings, lightgbm.Dataset(X[train], Y[train])).predict(X, raw_score=True)
-        )
+        rows = lightgbm.Dataset(X[train], Y[train], reference=lightgbm.Dataset(X, Y, params=settings))
+        scores.append(lightgbm.train(settings, rows).predict(X, raw_score=True))
         np.testing.assert_allclose(model.oof_[valid], scores[-1][valid], atol=1e-8)
     np.testing.assert_allclose(model.decision_function(X), np.mean(scores, axis=0), atol=1e-8)
     assert (model.influence_.argmax(), model.influence_.sum()) == (0, pytest.approx(100))
@@ -45,7 +44,7 @@ def test_a_trial_on_reused_bins_equals_a_fresh_fit(change):
     folds = Folds.of_matrix(
         x, Y, np.ones(len(Y)), list(StratifiedKFold(2, shuffle=True, random_state=0).split(x, Y))
     )
-    first = starting_parameters(*x.shape) | {"min_data_in_leaf": 100}
+    first = starting_parameters(*x.shape, 2) | {"min_data_in_leaf": 100}
     reused, fresh = (FoldBooster(FoldDatasets(folds), 2, seed=0, kept=kept) for kept in (2, 0))
     before = reused.validate(first, [0], 30)[0]
     after, expected = (booster.validate(first | change, [0], 30)[0] for booster in (reused, fresh))

@@ -22,7 +22,8 @@ def encode(
 ) -> Any:
     """The table with out-of-fold response codes beside its columns; with `test`, both tables.
 
-    A table that has an output file is written there, and its shape is returned. The keywords mirror `forewarn encode`.
+    A table that has an output file is written there, and its shape is returned.
+    The keywords mirror `forewarn encode`.
     """
     for path in (out, test_out):
         check_out(path, table, test)

@@ -47,7 +47,7 @@ class Model:
         out: PathName | None = None,
         **keywords: Any,
     ) -> Any:
-        """Probabilities for a log's customers at `at`, or for a table's rows. They also go to `out`, if given.
+        """Probabilities for a log's customers at `at`, or for a table's rows. `out` also saves them.
 
         The keywords mirror the options of `forewarn score`.
         """

@@ -36,7 +36,8 @@ def _reading(reading: Reading) -> Iterator[str]:
         if reading.customers
         else ""
     )
-    yield f"Read {counted(reading.rows_read, 'row')} from {reading.source}, and used {count(reading.rows_used)}{scope}."
+    read, used = counted(reading.rows_read, "row"), count(reading.rows_used)
+    yield f"Read {read} from {reading.source}, and used {used}{scope}."
     yield from (f"  left out {count(rows)}: {reason}" for reason, rows in reading.left_out.items())
     roles = defaultdict(list)
     for use in reading.columns:

@@ -31,7 +31,7 @@ class Derived(Struct, frozen=True):
 
 
 class Tally(Struct, frozen=True, eq=False):
-    """The values of a column or pair in training. `counts` and each row of `codes` end with the unseen value's."""
+    """A column's or pair's values in training. `counts` and rows of `codes` end with an unseen value's."""
 
     sources: tuple[str, ...]
     keys: np.ndarray

@@ -76,7 +76,8 @@ def load_model(path: Path) -> FittedModel:
         raise
     except _DAMAGE as error:
         raise InputError(
-            f"{str(path)!r} is damaged, or is not a forewarn model ({error}). Restore it from a copy, or train again."
+            f"{str(path)!r} is damaged, or is not a forewarn model ({error}). Restore it from a copy, or "
+            "train again."
         ) from error
 
 

@@ -151,7 +151,7 @@ def check_timezone(timezone: str | None) -> str:
 
 
 def _stated_spelling(stated: str) -> str:
-    if "%" in stated:
+    if "%" in stated and not re.search(r"%[EJKLNOQioq]", stated):
         return stated.replace(".%f", "%.f")  # Python's way to write a fraction
     if re.match(r"(?i)(day|month|year).?first$|[dmy]+\W?[dmy]+\W?[dmy]+\b", stated):
         return next(order for order in ORDERS if order[0] == stated[0].lower())

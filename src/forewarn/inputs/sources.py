@@ -78,6 +78,8 @@ def read_batches(
     first = None
     for table in _tables(source, options, wanted, rows, name):
         check_limit("columns", table.frame.width, f"Keep fewer columns in {table.source}.")
+        if patterns := [n for n in table.frame.columns if n == "*" or (n[:1], n[-1:]) == ("^", "$")]:
+            raise InputError(f"Polars takes the column name {listing(patterns)} for a pattern. Rename it.")
         if unwanted := [column for column in table.frame.columns if not wanted(column)]:
             table = replace(table, frame=table.frame.drop(pl.selectors.by_name(unwanted)))
         first = first or replace(table, frame=table.frame.clear())

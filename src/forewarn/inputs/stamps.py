@@ -118,6 +118,7 @@ def _counted(text: pl.Series) -> pl.DataFrame:
 
 
 def _written(text: pl.Series) -> pl.DataFrame:
+    text = text.str.replace(r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6")
     pieces = text.str.extract_groups(_STAMP).struct.unnest()
     codes, days = distinct_values(pieces["day"])
     dated = days.str.contains(r"[0-9]{2}") & (days.str.len_bytes() < 40)

@@ -53,7 +53,9 @@ class BoostedClassifier(Classifier):
 
     def _fit(self, training: Training) -> None:
         tuning, folds = self._tuning(training), self._folds(training)
-        shared = [Shared(lambda: training.x)] if self.prepare is None else []
+        # LightGBM sorts the rows that it takes from shared bins, and a splitter need not.
+        ordered = all((np.diff(rows) > 0).all() for split in folds.splits for rows in split)
+        shared = [Shared(lambda: training.x)] if self.prepare is None and ordered else []
         tuned = tune(FoldDatasets(folds, shared, own=not shared), len(self.classes_), tuning)
         self.best_params_, self.trials_ = tuned.parameters, tuned.trials
         self.oof_ = folds.out_of_fold([fit.log_odds for fit in tuned.fits])
@@ -80,7 +82,12 @@ class BoostedClassifier(Classifier):
         fixed, given = dict(self.parameters or {}), dict(self.bounds or {})
         _check_names([*fixed, *given])
         bounds = {name: bound for name, bound in (BOUNDS | given).items() if name not in fixed}
-        start = inside_bounds(starting_parameters(*training.x.shape), given) | fixed
+        start = (
+            inside_bounds(
+                starting_parameters(len(training.x), len(training.names), len(self.classes_)), given
+            )
+            | fixed
+        )
         if any(name.endswith("bagging_fraction") for name in fixed | given):
             start.setdefault("bagging_freq", 1)  # without which LightGBM ignores the fraction
         trials = self.random_trials, self.guided_trials

@@ -72,11 +72,11 @@ class FoldDatasets:
         return [(binned, self._binned(valid_x, valid, settings, "own", binned))]
 
     def _shared_pairs(self, number: int, binning: tuple[Any, ...]) -> list[Pair]:
-        train, valid = self.folds.splits[number]
+        train, valid = (rows.tolist() for rows in self.folds.splits[number])
         wholes = (
             whole for whole, block in zip(self._wholes[binning], self._shared) if not number % block.every
         )
-        return [(_rows_of(whole, train), _rows_of(whole, valid)) for whole in wholes]
+        return [(whole.subset(train).construct(), whole.subset(valid).construct()) for whole in wholes]
 
     def _binned(
         self,
@@ -93,13 +93,6 @@ class FoldDatasets:
         return lightgbm.Dataset(
             x, self.folds.y[rows], like, weights, feature_name=names, params=options
         ).construct()
-
-
-def _rows_of(whole: lightgbm.Dataset, rows: np.ndarray) -> lightgbm.Dataset:
-    """`rows` are in order."""
-    part = whole.subset([])
-    part.used_indices = rows  # `subset` would sort them as a Python list
-    return part.construct()
 
 
 def _joined(pairs: list[Pair]) -> Pair:

@@ -58,10 +58,12 @@ class Tuned:
         return [fit.text for fit in self.fits]
 
 
-def starting_parameters(rows: int, columns: int) -> Parameters:
-    """Small, well-regularised trees that each see a part of the columns."""
+def starting_parameters(rows: int, columns: int, classes: int) -> Parameters:
+    """Small, well-regularised trees that each see a part of the columns. More data bears larger steps."""
     return {
-        "learning_rate": 0.04 if rows * columns < 5e6 else 0.06,
+        "learning_rate": round(
+            float(np.clip((rows * (columns + 20) * (classes - 1)) ** 0.5 / 40_000, 0.04, 0.12)), 3
+        ),
         "num_leaves": int(np.clip(rows**0.5 / 8, 6, 48)),
         "max_depth": 8,
         "min_data_in_leaf": int(np.clip(rows / 100, 2, 40)),

@@ -44,8 +44,8 @@ class Watch:
         moved = [shift for shift in shifts(profiles, columns, self.model.readings) if shift.drifted]
         if moved and (moved[0].index >= _GLARING_SHIFT or 2 * len(moved) > len(profiles)):
             _warn(
-                f"The input looks unlike the training data in {len(moved)} of the model's features, most of all "
-                f"in {moved[0].reading}. Check the export, or train again."
+                f"The input looks unlike the training data in {len(moved)} of the model's features, most of "
+                f"all in {moved[0].reading}. Check the export, or train again."
             )
 
     def warn_of_events(self, census: Census, cutoff: int) -> None:
@@ -69,18 +69,18 @@ class Watch:
         reach = max((f.far for f in self.inputs.using(self.names)), default=0)
         if cutoff - census.start < min(reach, self.inputs.end - self.inputs.start) // 2:
             _warn(
-                f"The log starts only {in_words((cutoff - census.start) // DAY * DAY)} before the cutoff, and "
-                "the model looks back further. Give it the customers' earlier events too."
+                f"The log starts only {in_words((cutoff - census.start) // DAY * DAY)} before the cutoff, "
+                "and the model looks back further. Give it the customers' earlier events too."
             )
 
     def _watched(self) -> set[str]:
-        """Not those that move with the calendar by their nature, nor the minor ones of hundreds of windows."""
+        """Not those that move with the calendar anyway, nor the minor ones of hundreds of windows."""
         inputs = self.inputs
         if not isinstance(inputs, LogInputs):
             return {column.name for column in inputs.columns if column.role != "date"}
         search = msgspec.convert(self.model.findings["search"], Search)
-        models = filter(None, (search.stepwise, search.additive, search.boosted))
-        main = inputs.using({driver.name for model in models for driver in model.drivers[:_MAIN_DRIVERS]})
+        models = [model.drivers for model in (search.stepwise, search.additive, search.boosted) if model]
+        main = inputs.using({driver.name for drivers in models for driver in drivers[:_MAIN_DRIVERS]})
         span = inputs.end - inputs.start - 2 * inputs.target.horizon
         attributes = (column.name for column in inputs.attributes_in(self.names) if column.role != "date")
         return {*attributes, *(f.name for f in main if f.far <= span or f.measure == "recency")}

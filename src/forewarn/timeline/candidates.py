@@ -149,7 +149,7 @@ def likeliest_features(menu: Menu, most: int, repeats: bool = True) -> list[Feat
 
 
 def _tiers(menu: Menu) -> list[tuple[list[Stream], list[str], list[tuple[int, int]], float]]:
-    """Streams, measures and windows from most to least useful, and the share of the room that each may take."""
+    """Streams, measures and windows by falling use, and the share of the room that each may take."""
     pairs = list(combinations(menu.edges, 2))
     whole = [(menu.edges[0], menu.lookback)]
     recent = [pair for pair in pairs if pair[0] == menu.edges[0]]

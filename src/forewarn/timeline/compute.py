@@ -1,7 +1,9 @@
 """The values of features at snapshots, a batch of customers at a time, in threads."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -24,9 +26,10 @@ def batches(history: History, snapshots: Snapshots) -> list[slice]:
     by_events = np.searchsorted(snapshots.customers, marks.astype(np.int32))
     edges = np.unique([*by_events, len(snapshots)])
     pieces = [
-        np.linspace(a, b, (b - a) // _SNAPSHOTS_PER_BATCH + 2).astype(int) for a, b in zip(edges, edges[1:])
+        np.linspace(a, b, (b - a) // _SNAPSHOTS_PER_BATCH + 2).astype(int)
+        for a, b in itertools.pairwise(edges)
     ]
-    return [slice(start, stop) for piece in pieces for start, stop in zip(piece, piece[1:])]
+    return [slice(start, stop) for piece in pieces for start, stop in itertools.pairwise(piece)]
 
 
 class _Batch:
@@ -93,7 +96,7 @@ def feature_frame(history: History, snapshots: Snapshots, features: Sequence[Fea
     # Two large blocks get huge pages from the system, where hundreds of small arrays would not.
     integers = iter(np.empty((whole, len(snapshots)), np.int32))
     floats = iter(np.empty((len(features) - whole, len(snapshots))))
-    out = [next(integers if feature.measure in _WHOLE_NUMBERS else floats) for feature in features]
+    out: list[Any] = [next(integers if feature.measure in _WHOLE_NUMBERS else floats) for feature in features]
     fill(history, snapshots, features, out)
 
     def series(feature: Feature, values: np.ndarray) -> pl.Series:

@@ -85,8 +85,8 @@ def too_short(census: Census, horizon: int, problem: str, longer: bool = False) 
     if longer:
         fitting = min(span // 4, 2 * horizon) // unit * unit if span // 4 >= horizon + unit else 0
     return InputError(
-        f"{problem} The log holds {in_words(max(span, 0) // unit * unit)}, from {format_time(census.start)} to "
-        f"{format_time(census.labelled_until)}. A horizon of {format_duration(horizon)} needs at least "
+        f"{problem} The log holds {in_words(max(span, 0) // unit * unit)}, from {format_time(census.start)} "
+        f"to {format_time(census.labelled_until)}. A horizon of {format_duration(horizon)} needs at least "
         f"{in_words(2 * horizon + grain(horizon))}, and does well from {in_words(4 * horizon)}. "
         + (f"Try --horizon {format_duration(fitting)}, or a longer log." if fitting else "Use a longer log.")
     )

@@ -1,5 +1,6 @@
 """A log in order of customer and time, and the snapshots that are taken of it."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,7 +38,7 @@ class History:
         self.starts = np.empty(len(self.codes) + 1, np.int64)
         self.rows = np.empty(len(log.times), np.int32)
         self.times, self.types = np.empty(len(log.times), np.int64), np.empty(len(log.times), np.int16)
-        group_rows(np.require(log.customer_codes, np.int32, "CW"), self.ranks, self.starts, self.rows)
+        group_rows(np.require(log.customer_codes, np.int32, ["C", "W"]), self.ranks, self.starts, self.rows)
         marks = np.searchsorted(self.starts, np.arange(0, len(self.rows), _EVENTS_PER_PIECE))
         edges = np.unique([*marks, len(self.codes)])
         log_times, log_types = log.times, log.type_codes
@@ -49,7 +50,7 @@ class History:
             sort_times(starts, self.times, self.rows)
             np.take(log_types, self.rows[events], out=self.types[events], mode="clip")
 
-        in_threads(sort, zip(edges, edges[1:]))
+        in_threads(sort, itertools.pairwise(edges))
 
     def everyone(self, cutoffs: list[int]) -> Snapshots:
         """Each customer at each cutoff that follows their first event."""

@@ -19,7 +19,7 @@ class Labelled:
     snapshots: Snapshots
     labels: np.ndarray
     days_to_outcome: np.ndarray
-    """Days from the cutoff to the outcome's event, or NaN: none within the horizon, or churn, which has none."""
+    """Days from the cutoff to the outcome's event. NaN if there is none in the horizon, and for churn."""
 
     def __getitem__(self, rows: np.ndarray) -> "Labelled":
         return Labelled(self.snapshots[rows], self.labels[rows], self.days_to_outcome[rows])

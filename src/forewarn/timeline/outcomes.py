@@ -68,8 +68,8 @@ class Outcome:
         self.lead = 0 if lead is None else parse_duration("--lead", lead, zero=True)
         if self.horizon is not None and self.lead >= self.horizon:
             raise InputError(
-                f"--lead {format_duration(self.lead)} leaves nothing of --horizon {format_duration(self.horizon)}. "
-                "Give a shorter lead or a longer horizon."
+                f"--lead {format_duration(self.lead)} leaves nothing of --horizon "
+                f"{format_duration(self.horizon)}. Give a shorter lead or a longer horizon."
             )
 
     def target(self, horizon: int, types: Sequence[str]) -> Target:

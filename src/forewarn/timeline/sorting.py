@@ -43,7 +43,8 @@ def _shell_sort(keys: np.ndarray, rows: np.ndarray, start: int, stop: int) -> No
 def sort_times(starts: np.ndarray, times: np.ndarray, rows: np.ndarray) -> None:
     """Sort each customer's times, and `rows` with them.
 
-    Events are first dealt into as many equal spans of time as there are events, which leaves little to compare.
+    Events are first dealt into as many equal spans of time as there are events. That leaves little to
+    compare.
     """
     most = 0
     for customer in range(len(starts) - 1):

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from forewarn.timeline import kernels
-from forewarn.timeline.durations import DAY
+from forewarn.timeline.durations import DAY, LONGEST
 from forewarn.timeline.features import Feature, Stream
 from forewarn.timeline.history import History, Snapshots
 from forewarn.timeline.sorting import sort_ties
@@ -60,7 +60,7 @@ class Windows:
         return (self.cutoffs - _pick(self.times, high - 1 if latest else low, high > low)) / DAY
 
     def measure(self, feature: Feature) -> np.ndarray:
-        name, far, near, column = feature.measure, feature.far, feature.near, feature.column
+        name, far, near, column = feature.measure, feature.far, feature.near, feature.column or ""
         match name:
             case "count":
                 return self.count(far, near)
@@ -115,9 +115,9 @@ class Windows:
             )
         return kernels.moments(self._values(column), self.bound(far), self.bound(near))
 
-    def _edge_after(self, near: int) -> float:
+    def _edge_after(self, near: int) -> int:
         place = bisect_right(self.edges, near)
-        return self.edges[place] if place < len(self.edges) else np.inf
+        return self.edges[place] if place < len(self.edges) else LONGEST
 
     @_remembered
     def _codes(self, column: str) -> np.ndarray:

@@ -55,7 +55,7 @@ class BoostedModel:
 
     def _tuning(self, design: Design) -> Tuning:
         effort, rows, columns = self.effort, len(design.y), len(self.names)
-        start = starting_parameters(rows, columns)
+        start = starting_parameters(rows, columns, self.classes)
         if design.examples.on_log:
             # Snapshots of one customer repeat each other, and random thresholds cannot memorise them.
             start |= {

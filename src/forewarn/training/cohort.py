@@ -87,8 +87,8 @@ class Cohort:
             self.labelled = self.labelled[customers < customers[rows]]
         if self.share < 1:
             self.notes.append(
-                f"A sample of {self.share:.1%} of the customers was used, which gives {len(self.labelled.labels):,} "
-                "snapshots. More would cost time and add little."
+                f"A sample of {self.share:.1%} of the customers was used, which gives "
+                f"{len(self.labelled.labels):,} snapshots. More would cost time and add little."
             )
 
     def rows_at(self, cutoffs: list[int]) -> np.ndarray:
@@ -159,8 +159,8 @@ class Cohort:
         used, target = len(self.labelled.labels), self.target
         if self.share == 1 and used < given.rows_read:
             self.notes.append(
-                f"Left out {given.rows_read - used:,} of the {given.rows_read:,} rows of {given.source}: they are "
-                "blank, repeated or too early, or the customer has no event before the cutoff."
+                f"Left out {given.rows_read - used:,} of the {given.rows_read:,} rows of {given.source}: "
+                "they are blank, repeated or too early, or the customer has no event before the cutoff."
             )
         if (
             widen

@@ -90,8 +90,8 @@ class CustomerTable:
         }
         for name in sorted(late):
             self.cohort.notes.append(
-                f"Left out {name!r} of {self.raw.source}: its dates fall after the cutoffs, so it was recorded "
-                "later. To use a history of it, date the rows with --as-of."
+                f"Left out {name!r} of {self.raw.source}: its dates fall after the cutoffs, so it was "
+                "recorded later. To use a history of it, date the rows with --as-of."
             )
         self.uses = [
             ColumnUse(u.name, "not used", "recorded later") if u.name in late else u for u in self.uses

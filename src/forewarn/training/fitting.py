@@ -1,4 +1,4 @@
-"""From a problem to a model: choose on the development rows, judge on the held-out ones, then refit on all."""
+"""From a problem to a model: choose on the development rows, judge on the held-out ones, refit on all."""
 
 from collections.abc import Mapping
 from typing import Any

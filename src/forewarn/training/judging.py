@@ -47,9 +47,9 @@ def judge_on_log(
     snapshots, horizon = cohort.labelled.snapshots, inputs.target.horizon
     if not len(snapshots):
         raise InputError(
-            f"There is nothing new to judge on. The training log ended at {format_time(inputs.end)}, so with a "
-            f"horizon of {format_duration(horizon)} this one must run to {format_time(_needed(inputs))} or later, "
-            f"with active customers. It ends at {format_time(log.census.labelled_until)}."
+            f"There is nothing new to judge on. The training log ended at {format_time(inputs.end)}, so with "
+            f"a horizon of {format_duration(horizon)} this one must run to {format_time(_needed(inputs))} or "
+            f"later, with active customers. It ends at {format_time(log.census.labelled_until)}."
         )
     used = np.unique(snapshots.cutoffs).tolist()
     segments = next(map(_segments, reader.carried(cohort.history, snapshots)), None)

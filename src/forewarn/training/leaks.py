@@ -60,7 +60,7 @@ def has_pure_level(examples: Examples, name: str) -> bool:
 
 
 def tracks_the_future(values: np.ndarray, totals: Iterable[tuple[np.ndarray, np.ndarray]]) -> bool:
-    """Whether a column follows a total at the log's end much more closely than the same total at the cutoff."""
+    """Whether a column follows a total at the log's end much more closely than that total at the cutoff."""
     known = ~np.isnan(values)
     if known.sum() < 30:
         return False
@@ -84,6 +84,6 @@ def leak_error(suspects: dict[str, str], remedy: str = "") -> InputError:
     first = next(iter(suspects))
     evidence = "; ".join(f"{name!r} {why}" for name, why in list(suspects.items())[:5])
     return InputError(
-        f"Likely leak: {evidence}. If it was recorded after the outcome, leave it out with --drop {first!r}{remedy}. "
-        f"If it is truly known beforehand, use --keep {first!r}."
+        f"Likely leak: {evidence}. If it was recorded after the outcome, leave it out with --drop "
+        f"{first!r}{remedy}. If it is truly known beforehand, use --keep {first!r}."
     )

@@ -109,8 +109,8 @@ def _plan(cohort: Cohort) -> Schedule:
     plan = schedule(np.unique(labelled.snapshots.cutoffs).tolist(), target.horizon)
     if plan is None and cohort.labeller.given:
         raise InputError(
-            "No backtest fits: the labels need customers of the log at two cutoffs that are at least a horizon "
-            "apart. Add earlier labels, or give a shorter --horizon."
+            "No backtest fits: the labels need customers of the log at two cutoffs that are at least a "
+            "horizon apart. Add earlier labels, or give a shorter --horizon."
         )
     if plan is None:
         problem = "No backtest fits, since it needs two labelled cutoffs a horizon apart."
@@ -119,8 +119,9 @@ def _plan(cohort: Cohort) -> Schedule:
     counts = [len(np.unique(training.snapshots.customers[training.labels == label])) for label in (0, 1)]
     if min(counts) < _FEWEST_OF_A_CLASS:
         problem = (
-            f"There are too few of one outcome to learn from: before the backtest, {counted(counts[1], 'customer')} "
-            f"had {target.reading} and {counts[0]:,} did not, and {_FEWEST_OF_A_CLASS} of each are needed."
+            "There are too few of one outcome to learn from: before the backtest, "
+            f"{counted(counts[1], 'customer')} had {target.reading} and {counts[0]:,} did not, and "
+            f"{_FEWEST_OF_A_CLASS} of each are needed."
         )
         raise too_short(
             census, target.horizon, problem, longer=(counts[1] < counts[0]) != (target.kind == "churn")

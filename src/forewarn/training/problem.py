@@ -49,7 +49,7 @@ class Examples:
 
 @dataclass(frozen=True)
 class Problem:
-    """Every choice is made on `development`, and judged on `held_out`. The saved model is fitted to `final`."""
+    """Choices are made on `development`, and judged on `held_out`. The saved model is fitted to `final`."""
 
     development: Examples
     held_out: Examples

@@ -36,7 +36,7 @@ def levelled(examples: Examples, cutoffs: np.ndarray, habits: Sequence[str]) -> 
 def capped(examples: Examples, growing: Sequence[str]) -> Examples:
     """Without the upper tail of features that grow with the calendar, such as the longest gap.
 
-    An effect learnt from those few rows would later apply to many. Models stay flat above what they have seen.
+    An effect learnt from those few rows would later apply to many. Models are flat above the cap.
     """
     base = dict(examples.base)
     for name in growing:

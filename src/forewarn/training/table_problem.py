@@ -106,8 +106,8 @@ def _check_classes(
     if (counts >= least).sum() < 2 or (least == _FEWEST_OF_A_CLASS and len(labels) < _FEWEST_ROWS):
         found = ", ".join(f"{count:,} of {name!r}" for name, count in list(zip(classes, counts))[:8])
         raise InputError(
-            f"There is too little to learn from: {target!r} has {found or 'no values'} to train on. Give at least "
-            f"{_FEWEST_ROWS} rows, with {_FEWEST_OF_A_CLASS} each of two classes."
+            f"There is too little to learn from: {target!r} has {found or 'no values'} to train on. Give at "
+            f"least {_FEWEST_ROWS} rows, with {_FEWEST_OF_A_CLASS} each of two classes."
         )
 
 
