@@ -16,8 +16,8 @@ lint: .venv/test .venv/lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/test .venv/peers
-	$(BIN)/python -m benchmarks $(ARGS)
+bench: .venv/peers .venv/featuretools
+	$(BIN)/python -m benchmarks --featuretools .venv/featuretools/bin/python $(ARGS)
 
 .venv/product: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -31,4 +31,9 @@ bench: .venv/test .venv/peers
 
 .venv/lint .venv/peers .venv/engines: .venv/product
 	$(INSTALL) --group $(@F)
+	touch $@
+
+.venv/featuretools: .venv/product
+	$(PYTHON) -m venv --without-pip $@
+	$(BIN)/python -m pip --python $@ install --quiet --group featuretools
 	touch $@

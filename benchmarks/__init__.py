@@ -1,0 +1,1 @@
+"""forewarn beside its peers. Run `python -m benchmarks --help`."""
