@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from forewarn.parallel import in_threads
-from forewarn.timeline.features import ANY, STATISTICS, TEXTS, Feature, Stream, derive
+from forewarn.timeline.features import ANY, TEXTS, Feature, Stream, derive
 from forewarn.timeline.history import History, Snapshots
 from forewarn.timeline.windows import Windows
 
@@ -65,8 +65,7 @@ def fill(
     """Write each feature into its array. A level is its place among the log's sorted levels."""
     edges: dict[Stream, set[int]] = defaultdict(set)
     for feature in features:
-        if feature.measure in STATISTICS:
-            edges[feature.stream] |= {feature.far, feature.near}
+        edges[feature.stream] |= {feature.far, feature.near}
     sorted_edges = {stream: sorted(ages) for stream, ages in edges.items()}
     work = sorted(zip(features, out), key=lambda pair: pair[0].stream.label)
     for measure, column in {(feature.measure, feature.column) for feature in features if feature.column}:

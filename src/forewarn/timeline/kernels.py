@@ -24,18 +24,25 @@ def select(starts: np.ndarray, types: np.ndarray, wanted: np.ndarray) -> tuple[n
 
 @kernel
 def bounds(
-    starts: np.ndarray, times: np.ndarray, owners: np.ndarray, cutoffs: np.ndarray, age: int
+    starts: np.ndarray, times: np.ndarray, owners: np.ndarray, cutoffs: np.ndarray, ages: np.ndarray
 ) -> np.ndarray:
-    """For each snapshot, the place of its customer's first event at or after `cutoff - age`."""
-    found = np.empty(len(owners), np.int32)
+    """For each age and snapshot, the place of the customer's first event at or after `cutoff - age`.
+
+    The ages' binary searches go in step and without branches, so that they overlap in the processor.
+    """
+    found, places = np.empty((len(ages), len(owners)), np.int32), np.empty(len(ages), np.int64)
     for snapshot in range(len(owners)):
-        place, limit = starts[owners[snapshot]], cutoffs[snapshot] - age
-        length = starts[owners[snapshot] + 1] - place
-        while length > 1:
-            half = length >> 1
-            place += half * (times[np.uint64(place + half - 1)] < limit)  # no branch to mispredict
+        first, cutoff = starts[owners[snapshot]], cutoffs[snapshot]
+        length = starts[owners[snapshot] + 1] - first
+        for k in range(len(ages)):
+            places[k] = first
+        while length:
+            half = max(length >> 1, 1)
+            for k in range(len(ages)):
+                places[k] += half * (times[np.uint64(places[k] + half - 1)] < cutoff - ages[k])
             length -= half
-        found[snapshot] = place + (length == 1 and times[place] < limit)
+        for k in range(len(ages)):
+            found[k, snapshot] = places[k]
     return found
 
 

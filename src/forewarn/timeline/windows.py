@@ -40,16 +40,22 @@ class Windows:
         self.starts = history.starts[first : last + 2] - events.start
         self.times, self._rows = history.times[events], history.rows[events]
         self._places: np.ndarray | None = None
+        self._bounds: dict[int, np.ndarray] = {}
         self.memory: dict[tuple[object, ...], Any] = {}
         wanted = np.array([stream.holds(name) for name in self.log.types])
         if not wanted.all():
             self.starts, self._places = kernels.select(self.starts, history.types[events], wanted)
             self.times = self.times.take(self._places)
 
-    @_remembered
     def bound(self, age: int) -> np.ndarray:
         """A negative age is after the cutoff."""
-        return kernels.bounds(self.starts, self.times, self.owners, self.cutoffs, age)
+        if age not in self._bounds:
+            ages = self.edges if age in self.edges else [age]
+            found = kernels.bounds(
+                self.starts, self.times, self.owners, self.cutoffs, np.array(ages, np.int64)
+            )
+            self._bounds |= zip(ages, found)
+        return self._bounds[age]
 
     def count(self, far: int, near: int) -> np.ndarray:
         return self.bound(near) - self.bound(far)
