@@ -49,6 +49,12 @@ def _windows_case(name: str, rows: int = 10_000_000, pandas: bool = False, **sha
     )
 
 
+def _featuretools_case(rows: int, edges: list[int]) -> Case:
+    peer = timing(lambda log: log_peers.featuretools_windows(log, CUTOFFS, edges))
+    ours = timing(partial(windows, edges=edges))
+    return Case(f"windows, {len(edges)} edges", event_log, rows, ours, "Featuretools", peer)
+
+
 def _training(path: Path, model: str | None, days: int) -> Work:
     """Both sides learn from all but the last horizon, and are judged on that."""
     log, horizon = pl.read_parquet(path), timedelta(days)
@@ -99,14 +105,8 @@ CASES = [
     _windows_case("pandas", pandas=True),
     _windows_case("40 event types", 4_000_000, types=40, per_customer=400),
     _windows_case("1,000 events", 1_000),
-    Case(
-        "windows, beside Featuretools",
-        event_log,
-        300_000,
-        timing(partial(windows, edges=EDGES[::2])),
-        "Featuretools",
-        timing(lambda log: log_peers.featuretools_windows(log, CUTOFFS, EDGES[::2])),
-    ),
+    _featuretools_case(300_000, EDGES[::2]),
+    _featuretools_case(1_000_000, EDGES),
     Case(
         "read CSV",
         event_log,

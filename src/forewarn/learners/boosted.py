@@ -18,6 +18,7 @@ Parameters = dict[str, Any]
 Result = TypeVar("Result")
 
 _ROUNDS_PER_CHECK = 5
+_LEAST_GAIN = 2e-5  # on classes that separate, the loss would otherwise keep falling for thousands of trees
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class FoldBooster:
             for trees in range(_ROUNDS_PER_CHECK, most + _ROUNDS_PER_CHECK, _ROUNDS_PER_CHECK):
                 _grow(booster, _ROUNDS_PER_CHECK, stop)
                 chances = _validation_chances(booster)
-                if (loss := self._loss(number, chances)) < best[0] - 1e-7:
+                if (loss := self._loss(number, chances)) < best[0] - _LEAST_GAIN:
                     best = (loss, trees, chances)
                 if trees - best[1] >= patience:
                     break
