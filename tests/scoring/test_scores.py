@@ -39,6 +39,17 @@ def test_pandas_in_pandas_out():
         same_scores(pl.from_pandas(scores), log_model().score(shop()))
 
 
+def test_a_pandas_table_keeps_its_index(tmp_path):
+    table = accounts().to_pandas()
+    plain, some = table_model().score(table), table.iloc[::-3]
+    scores = table_model().score(some, exclude=some[["account_id"]][:5], out=tmp_path / "scores.csv")
+    pd.testing.assert_frame_equal(scores, plain.loc[some.index[5:]])
+    assert list(pd.read_csv(tmp_path / "scores.csv")) == list(plain)
+    pd.testing.assert_frame_equal(
+        table_model().score(table.set_index("account_id")), plain.set_index("account_id")
+    )
+
+
 def test_a_cutoff_long_after_the_log_is_refused_with_both_dates():
     with pytest.raises(fw.InputError, match=r"2025-06-01 is long after.*2024-08-27"):
         log_model().score(shop(), at="2025-06-01")
@@ -122,6 +133,23 @@ def test_reasons_tell_the_values():
         times.dt.date().unique().sort().diff().dt.total_days().mean(),
     )
     assert reason == f"no event for {quiet:.0f} days; usually every {gap:.2g}"
+
+
+@pytest.mark.parametrize(
+    ("measure", "wording"),
+    [
+        (
+            "decayed",
+            r"recent [a-z ]*events: (almost none|\d+% below average|about average|[\d.]+ times the average)",
+        ),
+        ("share", r"share of events that are .*: (none|\d+% \(average \d+%\))"),
+        ("count", r".*: \d+ \(average [\d.]+\)"),
+    ],
+)
+def test_reasons_on_a_log_compare_with_the_average(measure, wording):
+    scores = fw.train(shop(), fw.Churn("14d"), measures=[measure], **FEW).score(shop(), reasons=2)
+    assert scores["reason_1"].str.contains(f"^{wording}$").mean() == 1
+    assert measure != "share" or scores["reason_2"].is_null().all()
 
 
 def test_a_reason_is_never_a_formula():

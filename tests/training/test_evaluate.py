@@ -2,7 +2,7 @@ from datetime import datetime, timedelta
 
 import polars as pl
 import pytest
-from samples import accounts, day, log_model, shop, table_model
+from samples import FEW, accounts, day, log_model, shop, table_model
 from sklearn.metrics import roc_auc_score
 
 import forewarn as fw
@@ -34,3 +34,12 @@ def test_drift_and_segments_of_a_table():
     assert [shift.name for shift in results.findings.drift.shifts if shift.drifted] == ["age"]
     basic = next(segment for segment in results.backtest.by_segment if segment.name == "basic")
     assert basic.base_rate == pytest.approx((newer.filter(plan="basic")["churned"] == "Yes").mean())
+
+
+def test_figures_on_the_training_rows_are_called_optimistic():
+    assert "all of which it was trained on" in table_model().evaluate(accounts().reverse()[:200]).summary()
+    assert "optimistic" not in table_model().evaluate(accounts(900, seed=2)).summary()
+    assert "optimistic" in fw.train(accounts(), target="churned", test=accounts(), **FEW).results.summary()
+    # New rows of a few categories equal old ones by chance.
+    few = fw.train(accounts().select("plan", "churned"), target="churned", **FEW)
+    assert "optimistic" not in few.evaluate(accounts(900, seed=2)).summary()

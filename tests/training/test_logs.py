@@ -129,6 +129,38 @@ def test_own_labels_give_the_model_that_the_same_outcome_does():
         fw.train(shop(), labels=pl.concat([labels, labels.with_columns(label=pl.lit("no"))]), horizon="14d")
 
 
+def test_event_types_that_churn_does_not_depend_on_are_not_listed():
+    log = shop().with_columns(event_type=(pl.int_range(pl.len()) % 200).cast(pl.String) + "th")
+    assert "much the same without any one" in notes(fw.train(log, CHURN, measures=["recency"], **FEW))
+
+
+def test_a_lone_event_type_names_the_outcome():
+    model = fw.train(shop().filter(event_type="purchase"), CHURN, measures=["recency"], **FEW)
+    assert "no purchase within the next 14 days" in model.results.summary()
+
+
+def test_labels_may_each_have_their_own_time():
+    labels = shop(1500).group_by("customer_id").agg(cutoff=TIME.min() + timedelta(10), label=TIME.len() < 6)
+    model = fw.train(
+        shop(1500), fw.Labels(labels.filter(pl.col("cutoff") < day(210)), "20d"), top="10%", **FEW
+    )
+    assert model.results.auc > 0.6
+    assert model.results.backtest.decision.share_flagged == pytest.approx(0.1, abs=0.02)
+    spans = model.results.findings.reading.periods
+    assert len(spans) < 15
+    assert sum(span.rows for span in spans) == (labels["cutoff"] < day(210)).sum() > 1000
+    assert (
+        max(span.outcome_end for span in periods(model, "training")) <= periods(model, "backtest")[0].cutoff
+    )
+
+
+def test_logs_that_could_not_be_labelled_or_scored_are_refused():
+    with pytest.raises(fw.InputError, match=r"dates without times.*12h"):
+        fw.train(shop().with_columns(TIME.dt.date()), fw.Churn("12h"))
+    with pytest.raises(fw.InputError, match="own column 'cutoff'"):
+        fw.train(shop().rename({"customer_id": "cutoff"}), CHURN, customer="cutoff")
+
+
 def test_windows_that_do_not_fit_in_memory_are_searched_in_blocks():
     options = {"windows": list(range(0, 90, 3)), "measures": ["count", "active_days"], **FEW, "size": 3}
     blocks = fw.train(shop(), CHURN, memory="100MB", **options)

@@ -146,6 +146,19 @@ def test_compare_adds_the_slower_models_and_codes_are_judged():
     assert codes.loss_with < codes.loss_without
 
 
+def test_a_category_counts_as_one_input_and_sentences_name_only_the_file(tmp_path):
+    accounts().select("plan", "city", "churned").write_csv(tmp_path / "a.csv")
+    results = fw.train(tmp_path / "a.csv", target="churned", **FEW, size=4).results
+    assert results.backtest.model().features == 2
+    assert "like those of a.csv." in results.summary()
+
+
+def test_the_report_says_whether_the_saved_model_was_refitted():
+    tested = fw.train(accounts(), target="churned", test=accounts(200, seed=1), **FEW)
+    assert "refitted with those rows" in table_model().results.to_html()
+    assert "refitted with those rows" not in tested.results.to_html()
+
+
 def test_rows_without_a_target_are_counted():
     table = accounts().with_columns(pl.when(pl.int_range(pl.len()) >= 7).then("churned"))
     reading = fw.train(table, target="churned", **FEW).results.findings.reading
@@ -159,6 +172,9 @@ def test_rows_without_a_target_are_counted():
         (accounts().filter(churned="No"), {}, "too little to learn from"),
         (accounts().select("account_id", "churned"), {}, "no column to learn from"),
         (accounts(), {"weight": "spend"}, "blank or infinite"),
+        (accounts().with_columns(w=pl.col("churned").eq("No") * 1.0), {"weight": "w"}, "zero wherever"),
+        (accounts(), {"group": "plan"}, "'plan' has only 3 values"),
+        (accounts().rename({"account_id": "control"}), {}, "own column 'control'"),
         (accounts(), {"horizon": "7d"}, "--horizon does not apply to a table"),
         (accounts(), {"positive": "Maybe"}, "'Maybe' is not in column"),
         (accounts(), {"budget": "soon"}, "--budget cannot be"),

@@ -15,6 +15,8 @@ from forewarn.outputs import check_output, check_table_suffix, write_frames
 from forewarn.progress import announce
 
 PathName = str | os.PathLike[str]
+ROW = "forewarn row"
+"""A passing column of each row's place in a pandas table, from which its index is restored."""
 
 
 def is_spark(data: object) -> bool:
@@ -55,6 +57,12 @@ def check_out(path: PathName | None, *inputs: Any, table: bool = True) -> None:
 def deliver(frames: Iterable[pl.DataFrame], like: Any, out: PathName | None = None) -> Any:
     """The kind of frame that came in or, with `out`, the shape of what was streamed there."""
     if out is not None:
-        return write_frames(frames, out)
+        return write_frames((frame.drop(ROW, strict=False) for frame in frames), out)
     frame = pl.concat(frames, rechunk=False)
+    if ROW in frame.columns:
+        # A named index was read as columns, and pandas cannot tell a column from a level of the same name.
+        columns = frame.drop(
+            ROW, *(name for name in like.index.names if name not in like.columns and name in frame.columns)
+        )
+        return columns.to_pandas().set_axis(like.index[frame[ROW].to_numpy()])
     return frame.to_pandas() if (like.from_pandas if isinstance(like, Log) else is_pandas(like)) else frame

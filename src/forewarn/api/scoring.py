@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from forewarn.api.data import is_spark, open_beside, open_log, open_table
+from forewarn.api.data import ROW, is_spark, open_beside, open_log, open_table
 from forewarn.api.options import Options
 from forewarn.errors import InputError
 from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
@@ -12,6 +12,7 @@ from forewarn.fitted.rule import parse_share, rule_from
 from forewarn.inputs.events import Log
 from forewarn.inputs.options import NO_OPTIONS
 from forewarn.inputs.raw import RawTable
+from forewarn.inputs.sources import is_pandas
 from forewarn.scoring.campaign import Campaign
 from forewarn.scoring.logs import PartScorer, SnapshotReader, schema_to_read, score_log, scoring_cutoffs
 from forewarn.scoring.predictions import Predictor
@@ -58,6 +59,7 @@ def _table_scores(
 
     def score(raw: RawTable) -> pl.DataFrame:
         scores = score_table(raw, inputs, predictor, files, carry)
+        scores = scores.with_row_index(ROW) if is_pandas(data) else scores
         return campaign.apply(scores, next(iter(identifiers_in(raw, inputs)), None))
 
     if is_spark(data):

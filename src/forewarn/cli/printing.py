@@ -32,11 +32,12 @@ def print_findings(findings: Findings) -> None:
 
 def _reading(reading: Reading) -> Iterator[str]:
     scope = (
-        f" of {counted(reading.customers, 'customer')}, {reading.start} to {reading.end}"
+        f": {counted(reading.customers, 'customer')}, {reading.start} to {reading.end}"
         if reading.customers
         else ""
     )
     read, used = counted(reading.rows_read, "row"), count(reading.rows_used)
+    used = "all" if reading.rows_used == reading.rows_read else used
     yield f"Read {read} from {reading.source}, and used {used}{scope}."
     yield from (f"  left out {count(rows)}: {reason}" for reason, rows in reading.left_out.items())
     roles = defaultdict(list)
@@ -54,7 +55,7 @@ def _tables(findings: Findings) -> Iterator[RenderableType]:
         yield from _drivers(findings.search)
     if segments := findings.backtest.by_segment:
         rows = ([s.name, count(s.rows), percent(s.base_rate), fixed(s.auc)] for s in segments)
-        yield _table(["Segment", "Rows", "Outcome", "AUC"], rows)
+        yield _table(["Segment", "Rows", "Outcome rate", "AUC"], rows)
     if findings.drift and (moved := [shift for shift in findings.drift.shifts if shift.drifted]):
         rows = ([s.reading, amount(s.mean_before), amount(s.mean_now)] for s in moved[:_MOST_DRIVERS])
         yield _table(["Drifted feature", "Mean in training", "Mean now"], rows)

@@ -125,3 +125,5 @@ class Search(Struct, frozen=True):
     additive: StumpSearch | None = None
     boosted: BoostedSearch | None = None
     derived: tuple[DerivedTrial, ...] = ()
+    refitted: bool = False
+    """Whether the saved model, which the drivers describe, has also learnt from the held-out rows."""

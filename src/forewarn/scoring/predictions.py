@@ -29,6 +29,12 @@ class Predictor:
         return [pl.Series("probability", chances), *(self.reasons(columns, rows) if self.reasons else ())]
 
 
+def check_free(identifier: str, *others: str) -> None:
+    """Before training, since an identifier is written beside the scores under its own name."""
+    if identifier in ("probability", "flagged", "control", *others):
+        raise InputError(f"The scores will have their own column {identifier!r}. Rename it in the input.")
+
+
 def side_by_side(columns: list[pl.Series]) -> pl.DataFrame:
     names = [column.name for column in columns]
     for name in names:

@@ -19,6 +19,8 @@ from forewarn.timeline.features import Feature
 
 _SILENCE = ("recency", "overdue")
 _TOPICS = dict.fromkeys(_SILENCE, "silence") | {"tenure": "tenure", "share": "share", "trend": "trend"}
+_SHARES = ("share", "day_share", "regularity")
+_FADING = {"decayed": "recent {}: ", "decayed_days": "recent days with {}: "}
 
 
 class Reasons:
@@ -65,7 +67,8 @@ class Reasons:
         sources = self._sources(name)
         if feature := self.features.get(sources[0]):
             kind = "gaps" if feature.measure.startswith("gap_") else _TOPICS.get(feature.measure)
-            return feature.stream, feature.column, feature.is_level, kind
+            # One type's share rising is another's falling.
+            return kind if kind == "share" else (feature.stream, feature.column, feature.is_level, kind)
         return tuple(self.columns[name].source if name in self.columns else name for name in sources)
 
     def _told(self, title: str, picks: np.ndarray, names: list[str], columns: Columns) -> pl.Series:
@@ -83,11 +86,14 @@ class Reasons:
             noun, days = feature.stream.noun, _number(quiet, 2)
             usually = pl.format("; usually every {}", _number(gap, 2)).fill_null("")
             unit = pl.when(days == "1").then(pl.lit(" day")).otherwise(pl.lit(" days"))
-            return (pl.lit(f"no {noun} for ") + days + unit + usually).fill_null(
+            told = pl.when(pl.lit(pl.Series(quiet < 1))).then(pl.lit(f"latest {noun} within the last day"))
+            return told.otherwise(pl.lit(f"no {noun} for ") + days + unit + usually).fill_null(
                 pl.lit(f"no {noun} on record")
             )
         reading = as_text(self.derived[name].reading if name in self.derived else self.model.readings[name])
         values = columns[name][rows]
+        if feature and not feature.is_level:
+            return self._measured(feature, values)
         if name in self.levels:
             levels = pl.Series([level or "missing" for level in self.levels[name]] + ["new to the model"])
             text = pl.lit(levels.gather(pl.Series(values, nan_to_null=True).cast(pl.Int64)))
@@ -100,6 +106,32 @@ class Reasons:
         else:
             text = _number(values, 3)
         return pl.lit(f"{reading}: ") + text.fill_null("none" if feature else "missing")
+
+    def _measured(self, feature: Feature, values: np.ndarray) -> pl.Expr:
+        """Beside its mean among the customers of the training log's last cutoffs."""
+        mean = self.model.profiles[feature.name]["mean"]
+        if feature.measure in _FADING:
+            # A fading count has no unit that a reader would know, so only its level is told.
+            ratio = pl.lit(pl.Series(values / (mean or 1.0)))
+            level = (
+                pl.when(ratio < 0.1).then(pl.lit("almost none"))
+                .when(ratio < 0.95).then(_percent(1 - ratio) + " below average")
+                .when(ratio <= 1.05).then(pl.lit("about average"))
+                .otherwise(ratio.round(1).cast(pl.String).str.strip_suffix(".0") + " times the average")
+            )  # fmt: skip
+            return pl.lit(_FADING[feature.measure].format(feature.stream.nouns)) + level
+        value, average = (
+            _percent(pl.lit(pl.Series(figures, nan_to_null=True)))
+            if feature.measure in _SHARES
+            else _number(figures, 3)
+            for figures in (values, np.full(len(values), mean, float))
+        )
+        told = value + (" (average " + average + ")").fill_null("")
+        return pl.lit(f"{as_text(feature.reading)}: ") + told.fill_null("none")
+
+
+def _percent(share: pl.Expr) -> pl.Expr:
+    return (100 * share).round().cast(pl.Int64).cast(pl.String) + "%"
 
 
 def _number(values: np.ndarray, digits: int) -> pl.Expr:

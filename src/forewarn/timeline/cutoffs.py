@@ -1,5 +1,6 @@
 """Which cutoffs a log can label, and which of them are held out."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil
@@ -69,11 +70,10 @@ def in_outage(census: Census, horizon: int, cutoff: int) -> bool:
 def schedule(cutoffs: Iterable[int], horizon: int) -> Schedule | None:
     """Hold out about a sixth of the cutoffs, but fewer if under half would be left to train on."""
     ordered = sorted(set(cutoffs))
-    check_limit("cutoffs", len(ordered), "Give fewer, or round them to days or weeks.")
     for held in range(max(1, round(len(ordered) / 6)), 0, -1):
-        training = [cutoff for cutoff in ordered if cutoff + horizon <= ordered[-held]]
-        if training and (held == 1 or 2 * len(training) >= len(ordered)):
-            return Schedule(training, ordered[len(training) : -held], ordered[-held:])
+        training = bisect_right(ordered, ordered[-held] - horizon)
+        if training and (held == 1 or 2 * training >= len(ordered)):
+            return Schedule(ordered[:training], ordered[training:-held], ordered[-held:])
     return None
 
 

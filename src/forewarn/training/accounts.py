@@ -1,8 +1,10 @@
 """What was read and what is predicted, in words, for the run's summary and report."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePath
 
 import numpy as np
+from msgspec.structs import replace
 
 from forewarn.errors import listing
 from forewarn.evaluation.account import ColumnUse, Reading, Subject
@@ -11,22 +13,29 @@ from forewarn.inputs.dates import format_time
 from forewarn.inputs.events import LogSchema
 from forewarn.inputs.tables import TableColumn
 from forewarn.timeline.durations import DAY
-from forewarn.timeline.features import Stream
+from forewarn.timeline.features import Stream, stream_of
 from forewarn.timeline.labelling import label
-from forewarn.timeline.outcomes import Target
 from forewarn.training.cohort import Cohort
 
-_TYPES_TO_TRY = 6
+_TYPES_TO_TRY, _NOTABLE_CHANGE = 6, 0.02
 
 
-def log_subject(target: Target, held_out: str) -> Subject:
+def log_subject(cohort: Cohort, held_out: str) -> Subject:
+    target, types = cohort.target, cohort.log.types
+    if len(types) == 1 and cohort.log.schema.event:
+        target = replace(target, activity=stream_of(types[0]))
     days = target.horizon / DAY, target.lead / DAY
     return Subject(target.kind, target.reading, target.population, held_out, (), *days)
 
 
 def table_subject(target: str, classes: tuple[str, ...], source: str, held_out: str) -> Subject:
     outcome = f"{target} = {classes[1]}" if len(classes) == 2 else target
-    return Subject("table", outcome, f"rows like those of {source}", held_out, classes)
+    return Subject("table", outcome, f"rows like those of {file_name(source)}", held_out, classes)
+
+
+def file_name(source: str) -> str:
+    """A whole path would swamp a sentence."""
+    return source if "://" in source or "*" in source else PurePath(source).name or source
 
 
 def log_reading(cohort: Cohort, uses: Mapping[int, str], others: Iterable[ColumnUse] = ()) -> Reading:
@@ -60,14 +69,21 @@ def _log_columns(schema: LogSchema) -> Iterator[ColumnUse]:
     for role, names in roles.items():
         for name in filter(None, names):
             zone = f"converted to {schema.timezone}" if role == "time" and schema.zoned else ""
-            yield ColumnUse(name, role, ", ".join(filter(None, [schema.spellings.get(name), zone])))
+            yield ColumnUse(
+                name, role, ", ".join(filter(None, [_spelt(schema.spellings.get(name, "")), zone]))
+            )
+
+
+def _spelt(spelling: str) -> str:
+    """The usual way to write a number goes without saying."""
+    return "" if spelling == "decimal point" else spelling
 
 
 def column_uses(columns: Iterable[TableColumn], prefix: str = "") -> list[ColumnUse]:
     """One for each source column."""
     uses: dict[str, ColumnUse] = {}
     for column in columns:
-        detail = counted(len(column.levels), "level") if column.categorical else column.spelling
+        detail = counted(len(column.levels), "level") if column.categorical else _spelt(column.spelling)
         uses.setdefault(column.source, ColumnUse(column.source, prefix + column.role, detail))
     return list(uses.values())
 
@@ -83,12 +99,16 @@ def activity_note(cohort: Cohort) -> list[str]:
         return [note]
     cutoffs = cohort.labeller.cutoffs[-3:]
 
-    def rate(types: Iterable[str]) -> str:
-        changed = Target(target.kind, target.horizon, target.active, Stream("activity", tuple(types)))
+    def rate(types: Iterable[str]) -> float:
+        changed = replace(target, activity=Stream("activity", tuple(types)))
         labels = label(cohort.history, changed, cutoffs).labels
-        return percent(float(np.mean(labels)) if len(labels) else None)
+        return float(np.mean(labels)) if len(labels) else np.nan
 
-    without = (f"{rate(set(active) - {name})} without {name!r}" for name in active[:_TYPES_TO_TRY])
-    return [
-        f"{note} Recent churn is {rate(active)}; it would be {', '.join(without)}. Choose with --activity."
-    ]
+    if np.isnan(overall := rate(active)):
+        return [note]
+    rates = {name: rate(set(active) - {name}) for name in active[:_TYPES_TO_TRY]}
+    moving = [name for name in rates if abs(rates[name] - overall) >= _NOTABLE_CHANGE]
+    without = ", ".join(f"{percent(rates[name])} without {name!r}" for name in moving)
+    others = "any one of the commonest types" if len(active) > _TYPES_TO_TRY else "any one type"
+    change = f"it would be {without}" if moving else f"it would be much the same without {others}"
+    return [f"{note} Recent churn is {percent(overall)}; {change}. Choose with --activity."]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from forewarn.errors import InputError
 from forewarn.evaluation.account import Period
-from forewarn.evaluation.held_out import HeldOut
+from forewarn.evaluation.held_out import HeldOut, members
 from forewarn.inputs.dates import format_time
 from forewarn.inputs.events import Log, memory_cap
 from forewarn.inputs.sources import read_frame
@@ -22,7 +23,7 @@ from forewarn.timeline.cutoffs import (
     parse_cutoffs,
     spread_cutoffs,
 )
-from forewarn.timeline.durations import DAY, LONGEST, format_duration
+from forewarn.timeline.durations import DAY, LONGEST, format_duration, in_words
 from forewarn.timeline.given_labels import GivenLabels
 from forewarn.timeline.history import History
 from forewarn.timeline.labelling import Labelled, label, population, silence
@@ -30,6 +31,7 @@ from forewarn.timeline.outcomes import Labels, Outcome, Target
 
 _MOST_CUSTOMERS, _MOST_EVENTS, _BYTES_PER_EVENT = 300_000, 25_000_000, 160
 _ROWS_WANTED, _FEWEST_CUTOFFS, _MOST_CUTOFFS = 60_000, 6, 48
+_FEWEST_PER_CUTOFF = 50
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class Cohort:
         else:
             self.labeller = self._given(source, positive, after)
         self.labelled = self.labeller(self.history)
+        self.scattered = False
         if self.labeller.given:
             self._account_for(self.labeller.given, widen=isinstance(outcome, Outcome) and not outcome.active)
 
@@ -100,7 +103,7 @@ class Cohort:
         return HeldOut(
             labelled.labels,
             customers=snapshots.customers,
-            cutoffs=snapshots.cutoffs.astype("datetime64[us]"),
+            cutoffs=self._rounds(snapshots.cutoffs).astype("datetime64[us]"),
             days_to_outcome=labelled.days_to_outcome if target.event is not None else None,
             silent_days=silence(self.history, snapshots, target.activity) if target.kind == "churn" else None,
             segments=segments,
@@ -108,18 +111,33 @@ class Cohort:
         )
 
     def periods(self, uses: Mapping[int, str]) -> tuple[Period, ...]:
-        def period(cutoff: int, use: str) -> Period:
-            labels = self.labelled.labels[self.labelled.snapshots.cutoffs == cutoff]
-            end = format_time(cutoff + self.target.horizon)
-            return Period(format_time(cutoff), end, use, len(labels), int(labels.sum()))
+        every = dict.fromkeys(self.dropped, "dropped") | dict(uses)
+        periods = []
+        for use, run in groupby(sorted(every), every.__getitem__):
+            cutoffs = np.array(list(run))
+            for places in members(self._rounds(cutoffs)):
+                first, last = int(cutoffs[places].min()), int(cutoffs[places].max())
+                times = self.labelled.snapshots.cutoffs
+                labels = self.labelled.labels[(times >= first) & (times <= last)]
+                end = format_time(last + self.target.horizon)
+                periods.append(Period(format_time(first), end, use, len(labels), int(labels.sum())))
+        return tuple(periods)
 
-        return tuple(
-            period(*pair) for pair in sorted((dict.fromkeys(self.dropped, "dropped") | dict(uses)).items())
-        )
+    def _rounds(self, cutoffs: np.ndarray) -> np.ndarray:
+        """The cutoff at which each row competes for a flag. Scattered ones are pooled by the horizon."""
+        if not self.scattered:
+            return cutoffs
+        first, horizon = cutoffs.min(), self.target.horizon
+        return np.asarray(cutoffs - (cutoffs - first) % horizon)
 
     def _target(self, outcome: Outcome) -> Target:
         if outcome.horizon is None:
             raise missing_horizon(self.history, self.log.census)
+        if outcome.horizon % DAY and outcome.kind != "labels" and not (self.history.times % DAY).any():
+            raise InputError(
+                f"The log has dates without times, so it cannot show what happens within "
+                f"{format_duration(outcome.horizon)}. Give --horizon in whole days."
+            )
         return outcome.target(outcome.horizon, self.log.types)
 
     def _cutoffs(self, given: Any, after: int | None) -> list[int]:
@@ -156,7 +174,13 @@ class Cohort:
 
     def _account_for(self, given: GivenLabels, widen: bool) -> None:
         """The default population widens to everyone if the labels reach beyond it."""
-        used, target = len(self.labelled.labels), self.target
+        used, target, times = len(self.labelled.labels), self.target, len(self.labeller.cutoffs)
+        self.scattered = times > max(_MOST_CUTOFFS, used / _FEWEST_PER_CUTOFF)
+        if self.scattered:
+            self.notes.append(
+                f"The labels have {times:,} different cutoffs. Each row's features end at its own, while "
+                f"the figures and --top pool the cutoffs by {in_words(target.horizon)}."
+            )
         if self.share == 1 and used < given.rows_read:
             self.notes.append(
                 f"Left out {given.rows_read - used:,} of the {given.rows_read:,} rows of {given.source}: "

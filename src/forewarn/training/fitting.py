@@ -1,6 +1,6 @@
 """From a problem to a model: choose on the development rows, judge on the held-out ones, refit on all."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -24,6 +24,7 @@ from forewarn.training.additive_model import AdditiveModel
 from forewarn.training.comparisons import comparisons, ridge_on
 from forewarn.training.design import Design
 from forewarn.training.effort import Effort
+from forewarn.training.overlap import FINGERPRINT, fingerprint
 from forewarn.training.problem import Examples, Problem
 from forewarn.training.screening import screen
 from forewarn.training.stepwise_model import StepwiseModel
@@ -116,14 +117,18 @@ def _entries(
     extra = [design.derived[name] for name in wanted]
     columns |= derive_columns(extra, base, design.tallies(extra))
     log_odds = scorer.log_odds(columns, rows, *scorer.blends)
-    entries = [Entry(use, probabilities(log_odds[use]), len(scorer.columns(use))) for use in scorer.blends]
+
+    def entry(name: str, odds: np.ndarray, names: Iterable[str]) -> Entry:
+        sources = {s for n in names for s in (design.derived[n].sources if n in design.derived else (n,))}
+        return Entry(name, probabilities(odds), len(sources))
+
+    entries = [entry(use, log_odds[use], scorer.columns(use)) for use in scorer.blends]
     if BASELINE not in scorer.blends:
         examples = design.examples
         shares = np.bincount(examples.labels, examples.weights, len(examples.classes)) + 0.5
         entries.insert(0, Entry(BASELINE, np.tile(shares / shares.sum(), (rows, 1)), 0))
     return entries + [
-        Entry(name, probabilities(other.log_odds(columns, rows)), len(other.columns))
-        for name, other in others.items()
+        entry(name, other.log_odds(columns, rows), other.columns) for name, other in others.items()
     ]
 
 
@@ -140,7 +145,10 @@ def _search(
         accounts[kind] = replace(account, drivers=drivers)
     total = sum(blend.weights.values())
     return Search(
-        {kind: weight / total for kind, weight in blend.weights.items()}, derived=tuple(derived), **accounts
+        {kind: weight / total for kind, weight in blend.weights.items()},
+        derived=tuple(derived),
+        refitted=problem.final is not problem.development,
+        **accounts,
     )
 
 
@@ -159,5 +167,5 @@ def _package(problem: Problem, scorer: Scorer, findings: Findings) -> FittedMode
         if findings.rule
         else None,
         msgspec.to_builtins(profiles),
-        msgspec.to_builtins(findings),
+        msgspec.to_builtins(findings) | ({} if final.on_log else {FINGERPRINT: fingerprint(final, used)}),
     )

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from forewarn.errors import InputError
 from forewarn.evaluation.account import Reading, Subject
@@ -22,8 +23,9 @@ from forewarn.inputs.sources import FileOptions, RawTable
 from forewarn.inputs.tables import read_classes
 from forewarn.scoring.logs import SnapshotReader
 from forewarn.timeline.durations import format_duration, grain
-from forewarn.training.accounts import column_uses, log_reading, log_subject, table_subject
+from forewarn.training.accounts import column_uses, file_name, log_reading, log_subject, table_subject
 from forewarn.training.cohort import Cohort
+from forewarn.training.overlap import FINGERPRINT, overlap_caveat
 from forewarn.training.table_rows import TableRows, with_labels
 
 _MOST_ROWS = 200_000
@@ -53,7 +55,7 @@ def judge_on_log(
         )
     used = np.unique(snapshots.cutoffs).tolist()
     segments = next(map(_segments, reader.carried(cohort.history, snapshots)), None)
-    subject = log_subject(inputs.target, f"{counted(len(used), 'cutoff')} since its training log ended")
+    subject = log_subject(cohort, f"{counted(len(used), 'cutoff')} since its training log ended")
     return _judge(
         model,
         use,
@@ -79,7 +81,12 @@ def judge_on_table(
     reading = Reading(
         raw.source, whole.frame.height, len(labels), left_out, tuple(column_uses(inputs.columns))
     )
-    subject = table_subject(inputs.target, model.classes, raw.source, f"the rows of {raw.source}")
+    caveat = overlap_caveat(model.findings.get(FINGERPRINT, []), rows.examples, list(model.readings))
+    judged_on = f"the rows of {file_name(raw.source)}" + (caveat and f", {caveat}")
+    population = model.findings["subject"]["population"]
+    subject = replace(
+        table_subject(inputs.target, model.classes, raw.source, judged_on), population=population
+    )
     return _judge(model, use, rows.examples.base, held_out, subject, reading)
 
 
@@ -92,7 +99,7 @@ def _judge(
 ) -> Findings:
     scorer, uses = model.scorer, list(model.scorer.blends)
     log_odds = scorer.log_odds(scorer.complete(base, *uses), len(np.asarray(held_out.labels)), *uses)
-    entries = [Entry(name, probabilities(log_odds[name]), len(scorer.columns(name))) for name in uses]
+    entries = [Entry(name, probabilities(log_odds[name]), len(scorer.base_columns(name))) for name in uses]
     backtest = assess(
         held_out, entries, chosen=use, baseline=BASELINE if model.rule else None, rule=model.rule
     )

@@ -12,6 +12,7 @@ from forewarn.fitted.model import LogInputs
 from forewarn.inputs.events import Log, memory_cap
 from forewarn.inputs.sources import RawTable
 from forewarn.progress import announce
+from forewarn.scoring.predictions import check_free
 from forewarn.timeline.candidates import Menu, every_feature, likeliest_features, menu_for
 from forewarn.timeline.compute import fill
 from forewarn.timeline.cutoffs import Schedule, schedule, too_short
@@ -55,6 +56,7 @@ def log_problem(
     """`drop` names columns of the customer table."""
     if customers is None and (choices.as_of or choices.roles):
         raise InputError("On a log, --as-of and --role are for the columns of --customers FILE.")
+    check_free(log.schema.customer, "cutoff")
     cohort = Cohort(log, outcome, choices.cutoffs, positive=choices.positive)
     rarer = np.bincount(cohort.labelled.labels, minlength=2).min() / max(len(cohort.labelled.labels), 1)
     cohort.keep_at_most(int(np.clip(_RARER_OUTCOMES_WANTED / max(rarer, 1e-9), _FEWEST_ROWS, _MOST_ROWS)))
@@ -85,7 +87,7 @@ def log_problem(
     )
     uses = {"training": plan.training, "refit only": plan.between, "backtest": plan.backtest}
     by_cutoff = {cutoff: use for use, cutoffs in uses.items() for cutoff in cutoffs}
-    latest = "the latest cutoff" if len(plan.backtest) == 1 else f"the {len(plan.backtest)} latest cutoffs"
+    latest = "the latest cutoff" if len(plan.backtest) == 1 else f"the {len(plan.backtest):,} latest cutoffs"
     habits = [
         f.name for f in features if f in baseline or (f.stream == menu.streams[0] and f.measure in _HABITS)
     ]
@@ -97,7 +99,7 @@ def log_problem(
         levelled(capped(examples, growing), cutoffs, habits),
         cohort.held_out(backtest),
         inputs,
-        log_subject(target, f"{latest}, which no choice has seen"),
+        log_subject(cohort, f"{latest}, which no choice has seen"),
         log_reading(cohort, by_cutoff, table.uses if table else ()),
         [feature.name for feature in baseline],
         backtest,

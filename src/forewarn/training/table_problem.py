@@ -8,6 +8,7 @@ import numpy as np
 from forewarn.encoding.splits import dealt_splits
 from forewarn.errors import InputError
 from forewarn.evaluation.account import ColumnUse, Reading
+from forewarn.evaluation.figures import counted
 from forewarn.fitted.model import TableInputs
 from forewarn.inputs.dates import NO_TIME
 from forewarn.inputs.names import usual_columns
@@ -15,8 +16,10 @@ from forewarn.inputs.roles import CATEGORY, CODE, DATE, IDENTIFIER, find_role
 from forewarn.inputs.sources import FileOptions, RawTable
 from forewarn.inputs.tables import infer_columns, read_classes, read_keys, read_numbers, read_times
 from forewarn.progress import announce
-from forewarn.training.accounts import column_uses, table_subject
+from forewarn.scoring.predictions import check_free
+from forewarn.training.accounts import column_uses, file_name, table_subject
 from forewarn.training.leaks import GIVES_AWAY, leak_error, lone_aucs
+from forewarn.training.overlap import fingerprint, overlap_caveat
 from forewarn.training.problem import Examples, Problem
 from forewarn.training.table_rows import TableRows, with_labels
 
@@ -54,6 +57,8 @@ def table_problem(
         *(column.source for column in columns if column.role == IDENTIFIER),
     }
     identifiers = sorted((name for name in raw.frame.columns if name in passed), key=lambda n: n != customer)
+    for name in identifiers:
+        check_free(name)
     inputs = TableInputs(
         options.layout,
         tuple(column for column in columns if column.has_values),
@@ -68,6 +73,7 @@ def table_problem(
             f"{raw.source} has no column to learn from: the others are constants or identifiers."
         )
     rows = TableRows(raw, labels, classes, inputs, options)
+    _check_weights_and_groups(rows.examples, inputs)
     _check_leaks(rows.examples, inputs, [raw.find(name) for name in choices.keep])
     if test is not None:
         tested = TableRows(
@@ -77,7 +83,9 @@ def table_problem(
             options,
         )
         development, held_out, outcomes = rows.examples, tested.examples, tested.held_out()
-        judged_on = f"the rows of {test.source}, which no choice has seen"
+        names = development.candidates
+        caveat = overlap_caveat(fingerprint(development, names), held_out, names)
+        judged_on = f"the rows of {file_name(test.source)}, {caveat or 'which no choice has seen'}"
     else:
         times = None if "time" not in named else _times(raw, named["time"], options)[rows.order]
         train, held = _split(rows.examples, times, seed)
@@ -108,6 +116,19 @@ def _check_classes(
         raise InputError(
             f"There is too little to learn from: {target!r} has {found or 'no values'} to train on. Give at "
             f"least {_FEWEST_ROWS} rows, with {_FEWEST_OF_A_CLASS} each of two classes."
+        )
+
+
+def _check_weights_and_groups(examples: Examples, inputs: TableInputs) -> None:
+    if len(weighed := np.unique(examples.labels[examples.weights > 0])) < 2:
+        raise InputError(
+            f"The weight {inputs.weight!r} is zero wherever {inputs.target!r} is not "
+            f"{examples.classes[weighed[0]]!r}. Give two classes some weight."
+        )
+    if examples.units < _HELD_OUT_ONE_IN:
+        raise InputError(
+            f"--group {inputs.group!r} has only {counted(examples.units, 'value')}, too few to split. "
+            f"Give a column with at least {_HELD_OUT_ONE_IN}, such as the customer."
         )
 
 

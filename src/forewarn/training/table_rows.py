@@ -41,7 +41,7 @@ class TableRows:
         base = table_values(raw, inputs.columns, options)
         weights = _weights(raw, weight, options) if weight else np.ones(len(labels))
         days = _not_negative(raw, timing, options) if timing else None
-        hashes = _row_hashes([*base.values(), labels, weights])
+        hashes = row_hashes([*base.values(), labels, weights])
         groups = _groups(raw, group, hashes) if group else None
         self.order = order = np.argsort(hashes) if groups is None else np.lexsort((hashes, groups))
         for name in base:  # one at a time, so that the table is not held twice
@@ -71,7 +71,7 @@ class TableRows:
         )
 
 
-def _row_hashes(columns: list[np.ndarray]) -> np.ndarray:
+def row_hashes(columns: list[np.ndarray]) -> np.ndarray:
     hashes = np.zeros(len(columns[0]), np.uint64)
     for values in columns:
         # Single precision, so that the last digit of a parsed number does not change the order.
@@ -82,10 +82,10 @@ def _row_hashes(columns: list[np.ndarray]) -> np.ndarray:
     return hashes
 
 
-def _groups(raw: RawTable, name: str, row_hashes: np.ndarray) -> np.ndarray:
+def _groups(raw: RawTable, name: str, hashes: np.ndarray) -> np.ndarray:
     """A row with no group is a group of its own."""
     keys = read_keys(raw, name)
-    return np.where(keys.is_null().to_numpy(), row_hashes, stable_hashes(keys))
+    return np.where(keys.is_null().to_numpy(), hashes, stable_hashes(keys))
 
 
 def _not_negative(raw: RawTable, name: str, options: FileOptions) -> np.ndarray:
