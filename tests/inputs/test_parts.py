@@ -70,3 +70,23 @@ def test_the_files_go_with_the_log(purchases, tmp_path, monkeypatch):
     del log
     gc.collect()
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("rows", [600, 30_000])
+def test_a_column_unique_to_each_row_is_not_used_however_the_log_is_read(rows):
+    row = pl.int_range(rows)
+    log = pl.select(
+        user=row % 50,
+        date=pl.date(2024, 1, 1) + pl.duration(days=row % 90),
+        event_id=row,
+        token=pl.format("t{}", row % (rows * 97 // 100)),
+        late_text=pl.when(row < rows // 3).then(row.cast(pl.String)).otherwise(pl.format("x{}", row)),
+        session_id=pl.format("s{}", row % (rows // 2)),  # no batch has a repeat
+        order_id=row,
+        amount=row,
+    )
+    for frame in (log, log.sample(fraction=1, shuffle=True, seed=0)):
+        for memory in (None, rows * 100):
+            schema = read_events(frame, memory=memory).schema
+            assert schema.ignored == ("event_id", "late_text", "token")
+            assert (schema.texts, schema.order, schema.values) == (("session_id",), "order_id", ("amount",))

@@ -125,7 +125,11 @@ def _table_lines(path: Path, encoding: str) -> str:
     with open_text(path, encoding) as text:
         head = "".join(islice(text, HEAD_ROWS))
     if "\0" in head:
-        raise InputError(f"{path} is not a text, Parquet or Excel file. If it is text, give --encoding.")
+        line = head.partition("\0")[0].count("\n") + 1
+        raise InputError(
+            f"{path} is not a text, Parquet or Excel file: line {line} has a NUL character. If it is text, "
+            "remove those, or give --encoding."
+        )
     lines = [re.sub(" +", " ", line.strip(" ")) for line in re.sub(r'"[^"]*"', "x", head).split("\n")]
     shapes = {line: tuple(map(line.count, _MARKS)) for line in lines if line} or {"": ()}
     usual = Counter(reversed(shapes.values())).most_common(1)[0][0]

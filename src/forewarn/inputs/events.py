@@ -16,6 +16,7 @@ from forewarn.inputs.census import STRAY, Census, find_extent, take_census
 from forewarn.inputs.dates import parse_time
 from forewarn.inputs.formats import Wanted, loaded_size
 from forewarn.inputs.logs import EventLog, Log, Origin
+from forewarn.inputs.lookalikes import warn_of_lookalikes
 from forewarn.inputs.options import FileOptions
 from forewarn.inputs.parted import PartedLog
 from forewarn.inputs.raw import RawTable, join_tables
@@ -39,7 +40,11 @@ def read_events(source: Source | Log, **keywords: Any) -> Log:
     The keywords are those of `origin_of`.
     """
     origin = origin_of(source, **keywords)
-    return _read_again(source, origin) if isinstance(source, Log) else _read(origin)
+    if isinstance(source, Log):
+        return _read_again(source, origin)
+    log = _read(origin)
+    warn_of_lookalikes(str(log.schema.event), log.types)
+    return log
 
 
 def origin_of(
@@ -111,7 +116,7 @@ def _read(origin: Origin) -> Log:
 
 
 def _in_memory(raw: RawTable, survey: Survey, origin: Origin, until: int | None) -> EventLog:
-    survey.add(raw)
+    survey.add(raw, whole=True)
     schema = survey.schema()
     events, calendar = convert(raw, schema, until)
     extent = find_extent(calendar, until, raw.source)

@@ -19,6 +19,8 @@ def canonical_keys(column: pl.Series) -> pl.Series:
     if column.dtype.is_integer():
         return column.cast(pl.String)
     text = as_strings(column).str.strip_chars().str.replace(r"^(-?[0-9]+)[.,]0+$", "${1}")
+    if (text.str.len_bytes() != text.str.len_chars()).any():
+        text = text.str.normalize("NFC")  # macOS may store an accent as a character of its own
     return text.replace("", None)
 
 

@@ -1,17 +1,20 @@
 """Where a table starts among titles and empty rows, and what its columns are called."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
-from forewarn.errors import InputError
+from forewarn.errors import InputError, InputWarning
 from forewarn.inputs.raw import RawTable
 from forewarn.limits import check_limit
 
 HEAD_ROWS = 200
+_TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum|summe|gesamt(ergebnis)?|total général|```")
+_UNIT = re.compile(r"[-%$€£¥]?|[(\[][^\d]*[)\]]|USD|EUR|GBP")
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,23 @@ def find_header(rows: Sequence[Sequence[str]], source: str) -> Header:
     names = unique_names(cells)
     used = {place for row in rows[start:] for place, cell in enumerate(row) if cell.strip()}
     return Header(start, cells, names, tuple(name for place, name in enumerate(names) if place not in used))
+
+
+def without_trimmings(raw: RawTable) -> RawTable:
+    """A table without a row of units under its header, or of totals at its foot."""
+    frame = raw.frame
+    if frame.height < 3 or frame.width < 2 or set(frame.dtypes) != {pl.String}:
+        return raw
+    first, last = ([(cell or "").strip() for cell in frame.row(row)] for row in (0, -1))
+    found = {}
+    if all(map(_UNIT.fullmatch, first)):
+        found[0] = "units"
+    # A customer called Total has something other than figures in its row, or no blanks.
+    if _TOTAL.fullmatch(last[0]) and "" in last and not re.search(r"[^\W\d]", "".join(last[1:])):
+        found[frame.height - 1] = "a footer"
+    for row, kind in found.items():
+        warnings.warn(f"Left out {raw.where(row)}, which holds {kind}.", InputWarning, stacklevel=2)
+    return raw.filter(~pl.int_range(frame.height, eager=True).is_in(list(found))) if found else raw
 
 
 def unique_names(cells: Sequence[str]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """What a column's name says about it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from forewarn.errors import InputError, listing
@@ -59,11 +60,12 @@ _AMOUNT_WORDS = set(
     "amount amt price cost revenue total value spend sales quantity qty count income salary balance"  # noqa: SIM905
     " fee charge charges age duration seconds minutes days clicks".split()
 )
+_DATE_WORDS = {"date", "datum", "fecha", "dob", "birthday", "joined", "created", "registered", "signup"}
 
 
 def plain(name: str) -> str:
     """A name without its case, spaces and joining marks."""
-    return re.sub(r"[\s_.\-]+", "", name).casefold() or name
+    return re.sub(r"[\s_.\-]+", "", unicodedata.normalize("NFC", name)).casefold() or name
 
 
 def matching(name: str, columns: Sequence[str]) -> str | None:
@@ -102,6 +104,11 @@ def names_an_amount(name: str) -> bool:
 
 def names_a_date(name: str) -> bool:
     return bool({"date", "timestamp", "datetime", "at", "dt", "ts"} & set(_words(name)[-1:]))
+
+
+def hints_at_a_date(name: str) -> bool:
+    """Whether it often names a date, though "joined" may be a flag and "created" a count."""
+    return bool(_DATE_WORDS & set(_words(name))) and not names_an_amount(name) and not names_a_code(name)
 
 
 def names_nothing(name: str) -> bool:

@@ -47,10 +47,11 @@ def find_role(raw: RawTable, name: str, options: FileOptions) -> str:
 def _is_date(raw: RawTable, name: str, options: FileOptions) -> bool:
     if looks_like_dates(raw.frame[name]):
         return True
-    if not names.names_a_date(name):
+    named = names.names_a_date(name)
+    if not named and not names.hints_at_a_date(name):
         return False
     evidence = TimeEvidence().add(raw, name)
-    return bool(options.date_format) if evidence.unreadable else len(evidence.counts) == 1
+    return named and bool(options.date_format) if evidence.unreadable else len(evidence.counts) == 1
 
 
 def _numeric_role(name: str, values: np.ndarray) -> str:

@@ -11,6 +11,7 @@ from forewarn.inputs.dates import TimeEvidence, check_timezone, looks_like_dates
 from forewarn.inputs.numbers import NumberEvidence, number_spelling
 from forewarn.inputs.options import FileOptions
 from forewarn.inputs.raw import RawTable
+from forewarn.inputs.variety import Variety
 
 
 class LogSchema(msgspec.Struct, frozen=True):
@@ -68,15 +69,21 @@ class Survey:
         self._times = TimeEvidence()
         self._numbers = {name: NumberEvidence() for name in self.draft.values}
         self._dated: dict[str, bool] = {}
+        self._varieties = {name: Variety() for name in (*self.draft.values, *self.draft.texts)}
         self.notes: list[str] = []
 
-    def add(self, raw: RawTable) -> None:
+    def add(self, raw: RawTable, whole: bool = False) -> None:
+        """If `raw` is the `whole` log, no later row can turn a column of numbers into text."""
         self._times.add(raw, raw.find(self.draft.time))
         for name, evidence in self._numbers.items():
             evidence.add(raw, raw.find(name))
         for name in () if self._request.like else (*self.draft.values, *self.draft.texts):
             if self._dated.get(name, True) and raw.frame[name].count():
                 self._dated[name] = looks_like_dates(raw.frame[name])
+            numbers = self._numbers.get(name)
+            settled = whole or raw.frame[name].dtype.is_numeric()
+            if not (settled and numbers and numbers.all_numbers and not numbers.padded):
+                self._varieties[name].add(raw.frame[name])
 
     def schema(self) -> LogSchema:
         draft = self.draft
@@ -85,6 +92,7 @@ class Survey:
         others = set(draft.values + draft.texts) - set(values)
         # Another date, such as that of delivery, may have been filled in after the event.
         unused = {name for name in others if name in numeric or self._dated.get(name) or self._is_empty(name)}
+        unused |= {name for name in others if self._varieties[name].is_unique}
         return msgspec.structs.replace(
             draft,
             values=values,

@@ -13,7 +13,7 @@ import polars as pl
 from forewarn.errors import InputError, listing
 from forewarn.inputs.databases import is_url, public_url, read_database
 from forewarn.inputs.formats import PACKED, SUFFIXES, Wanted, flatten, read_file
-from forewarn.inputs.layout import unique_names
+from forewarn.inputs.layout import unique_names, without_trimmings
 from forewarn.inputs.names import matching
 from forewarn.inputs.options import NO_OPTIONS, FileOptions
 from forewarn.inputs.raw import RawTable, batch_starts, join_tables, numbered
@@ -60,9 +60,9 @@ def source_files(source: Source) -> list[Path]:
 
 def read_frame(source: Source, options: FileOptions = NO_OPTIONS) -> RawTable:
     """The whole of a source. The columns of text files stay text."""
-    name = describe(source)
-    tables = read_batches(source_files(source) or load_frame(source, options), options, _every, None, name)
-    return join_tables(list(tables), name)
+    name, files = describe(source), source_files(source)
+    tables = read_batches(files or load_frame(source, options), options, _every, None, name)
+    return join_tables(list(map(without_trimmings, tables) if files else tables), name)
 
 
 def read_head(source: list[Path] | pl.DataFrame, options: FileOptions, name: str) -> RawTable:

@@ -10,6 +10,7 @@ from forewarn.errors import InputError, check_choice
 from forewarn.inputs.columns import read_classes, read_keys, read_numbers, read_times, recognise
 from forewarn.inputs.dates import NO_TIME, TimeEvidence, time_spelling
 from forewarn.inputs.identifiers import NO_VALUE, Coded, code_column
+from forewarn.inputs.lookalikes import warn_of_lookalikes
 from forewarn.inputs.numbers import finite, judge_numbers, number_evidence, parse_numbers
 from forewarn.inputs.options import NO_OPTIONS, FileOptions
 from forewarn.inputs.raw import RawTable
@@ -109,6 +110,7 @@ def _describe(raw: RawTable, name: str, role: str, options: FileOptions, order: 
         codes, keys = _keys(raw, column, options)
         held = np.bincount(codes % len(keys), minlength=len(keys)) > 0
         column = msgspec.structs.replace(column, levels=tuple(keys.filter(held).unique().sort()))
+        warn_of_lookalikes(name, column.levels)
     yield column
     if role == CODE:
         yield TableColumn(f"{name} as number", name, NUMBER, spelling)
@@ -118,6 +120,7 @@ def _values(raw: RawTable, column: TableColumn, options: FileOptions) -> np.ndar
     if column.categorical:
         codes, keys = _keys(raw, column, options)
         places = keys.cast(pl.Enum(column.levels), strict=False).to_physical().cast(pl.Float64)
+        warn_of_lookalikes(column.source, keys.filter(places.is_null()).to_list(), column.levels)
         return places.fill_null(-1).to_numpy()[codes]
     if column.role == DATE:
         return _date_part(read_times(raw, column.source, options, usual=column.spelling), column.part)
