@@ -3,6 +3,8 @@
 import hashlib
 import io
 import lzma
+import os
+import tokenize
 import zipfile
 import zlib
 from pathlib import Path
@@ -30,6 +32,10 @@ _DAMAGE = (
     RuntimeError,
     OSError,
     OverflowError,
+    # NumPy raises these for an array's damaged header.
+    MemoryError,
+    SyntaxError,
+    tokenize.TokenError,
 )
 
 
@@ -61,7 +67,7 @@ def save_model(model: FittedModel, path: Path) -> None:
 
 
 def load_model(path: Path) -> FittedModel:
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         raise InputError(f"There is no model file {str(path)!r}. `forewarn train` makes one.")
     try:
         members = _unpack(path)
