@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from forewarn.errors import InputError, listing
@@ -75,15 +76,33 @@ def _read_parquet(path: Path, wanted: Wanted, batch_rows: int | None) -> Iterato
 
 
 def _read_json(path: Path, options: FileOptions, batch_rows: int | None) -> Iterator[RawTable]:
-    first = 1
-    with open_text(path, options.encoding or find_encoding(path)) as text:
+    first, encoding = 1, options.encoding or find_encoding(path)
+    with open_text(path, encoding) as text:
         while (block := "".join(islice(text, batch_rows or None))).strip() or first == 1:
             is_array = block.lstrip().startswith("[")
             content = io.BytesIO((block + text.read() if is_array else block).encode())
             with _parsing(path, "JSON Lines", TypeError):
-                frame = (pl.read_json if is_array else pl.read_ndjson)(content, infer_schema_length=None)
+                try:
+                    frame = (pl.read_json if is_array else pl.read_ndjson)(content, infer_schema_length=None)
+                except pl.exceptions.PolarsError:
+                    if not is_array:
+                        _check_json_lines(path, encoding)
+                    raise
             yield numbered(flatten(frame), str(path), first, "record")
             first += max(frame.height, 1)
+
+
+def _check_json_lines(path: Path, encoding: str) -> None:
+    """Polars does not say which line it could not read."""
+    with open_text(path, encoding) as text:
+        for number, line in enumerate(map(str.strip, text), 1):
+            try:
+                msgspec.json.decode(line or "{}")
+            except msgspec.DecodeError as error:
+                raise InputError(
+                    f"Cannot read {path} as JSON Lines: line {number:,}, {line[:60]!r}, is not one record "
+                    f"({error}). Correct that line."
+                ) from None
 
 
 def flatten(frame: pl.DataFrame) -> pl.DataFrame:
