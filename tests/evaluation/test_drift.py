@@ -41,3 +41,8 @@ def test_the_largest_shift_comes_first_with_its_reading():
 @pytest.mark.parametrize("values", [[], [np.nan], [1, 2, np.inf, np.nan]])
 def test_a_profile_survives_json(values):
     assert msgspec.json.decode(msgspec.json.encode(profile(values)), type=Profile) == profile(values)
+
+
+def test_single_and_double_precision_of_the_same_values_have_not_drifted():
+    values = np.tile([0.7, 0.9, 1.3], 500)
+    assert shifts({"x": profile(values.astype(np.float32))}, {"x": values})[0].index == 0

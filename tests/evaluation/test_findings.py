@@ -37,6 +37,13 @@ def test_no_action_is_advised_on_noise():
     assert "Act on those with a probability of at least 0.5" in told(TRUTH)
 
 
+def test_probabilities_that_are_far_off_are_pointed_out():
+    assert "ran too low: it expected 25%" in told(TRUTH / 2)
+    assert "ran too high" in told(TRUTH**0.3)
+    assert "ran too" not in told(TRUTH * 0.95)
+    assert "ran too" not in told([0.3, 0.1, 0.2, 0.2], labels=[1, 0, 1, 0])
+
+
 def test_one_lucky_row_proves_nothing():
     text = told([0.9, 0.1, 0.2, 0.3], labels=[1, 0, 0, 0])
     assert "not been shown to beat chance" in text

@@ -153,6 +153,10 @@ def test_a_category_counts_as_one_input_and_sentences_name_only_the_file(tmp_pat
     assert "like those of a.csv." in results.summary()
 
 
+def test_short_class_names_head_the_confusion_matrix():
+    assert '<th scope="col">basic</th>' in fw.train(accounts(), target="plan", **QUICK).results.to_html()
+
+
 def test_the_report_says_whether_the_saved_model_was_refitted():
     tested = fw.train(accounts(), target="churned", test=accounts(200, seed=1), **FEW)
     assert "refitted with those rows" in table_model().results.to_html()

@@ -69,7 +69,10 @@ def shifts(
 
 def _binned(column: np.ndarray, edges: np.ndarray) -> Profile:
     known, rows = column[np.isfinite(column)], max(len(column), 1)
-    counts = np.bincount(np.searchsorted(edges, known), minlength=len(edges) + 1)
+    # Training holds single precision, and a common value must not cross its own edge by rounding.
+    with np.errstate(over="ignore"):
+        bins = np.searchsorted(edges.astype(np.float32), known.astype(np.float32))
+    counts = np.bincount(bins, minlength=len(edges) + 1)
     return Profile(
         edges=tuple(edges.tolist()),
         shares=tuple((counts / rows).tolist()),

@@ -11,6 +11,7 @@ from forewarn.evaluation.figures import count, counted, days, fixed, percent
 from forewarn.fitted.rule import Rule
 
 _FEW_OUTCOMES = 30
+_LARGE_ODDS_RATIO, _STANDARD_ERRORS = 1.5, 3
 
 
 class Findings(Struct, frozen=True):
@@ -33,8 +34,10 @@ def summary_by_topic(findings: Findings) -> dict[str, str]:
     backtest = findings.backtest
     topics = {
         "What": _what(findings.subject, backtest),
-        "How well": _sentences(_quality(backtest), _comparison(backtest), _caution(backtest)),
-        "How early": _earliness(backtest),
+        "How well": _sentences(
+            _quality(backtest), _comparison(backtest), _caution(backtest), _bias(backtest)
+        ),
+        "How early": _earliness(findings.subject, backtest),
         "What to do": _action(backtest, findings.rule),
         "What has changed": _change(findings.drift),
     }
@@ -103,7 +106,22 @@ def _caution(backtest: Backtest) -> str:
     return f"With only {counted(rarer, 'row')} of the rarer outcome, these figures are rough."
 
 
-def _earliness(backtest: Backtest) -> str:
+def _bias(backtest: Backtest) -> str:
+    """A good ranking can hide probabilities that are far too low or too high."""
+    expected, actual = backtest.mean_probability, backtest.base_rate
+    if expected is None or not 0 < actual < 1:
+        return ""
+    low, high = sorted((expected, actual))
+    noise = (expected * (1 - expected) / backtest.customers) ** 0.5
+    if high * (1 - low) < _LARGE_ODDS_RATIO * low * (1 - high) or high - low < _STANDARD_ERRORS * noise:
+        return ""
+    return (
+        f"Its probabilities ran too {'low' if expected < actual else 'high'}: it expected "
+        f"{percent(expected)} to have the outcome, and {percent(actual)} did."
+    )
+
+
+def _earliness(subject: Subject, backtest: Backtest) -> str:
     if backtest.timeliness is None:
         return ""
     timing = backtest.timeliness.models[backtest.chosen]
@@ -113,6 +131,10 @@ def _earliness(backtest: Backtest) -> str:
     if backtest.timeliness.basis == "silent_days":
         text = f"The churners that it flagged had typically been silent for {caught} already"
         return text + ("." if timing.median_missed is None else f"; those that it missed, for {missed}.")
+    if subject.kind == "table":
+        # A table's time to the event also covers rows whose target is negative.
+        text = f"Among rows that reach the event, those that it flagged were typically {caught} from it"
+        return text + ("." if timing.median_missed is None else f"; the others, {missed}.")
     text = f"The outcomes that it flagged were typically {caught} away"
     return text + ("." if timing.median_missed is None else f"; those that it missed, {missed}.")
 

@@ -5,13 +5,13 @@ told through the column that contributes most to it.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from forewarn.fitted.model import FittedModel, LogInputs
+from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
 from forewarn.fitted.predictors import Columns
 from forewarn.fitted.row_summaries import STATISTICS
 from forewarn.outputs import as_text
@@ -23,6 +23,16 @@ _SHARES = ("share", "day_share", "regularity")
 _FADING = {"decayed": "recent {}: ", "decayed_days": "recent days with {}: "}
 
 
+def levels_of(inputs: LogInputs | TableInputs, names: Collection[str]) -> dict[str, tuple[str, ...]]:
+    """Of the base columns that are categories."""
+    if isinstance(inputs, TableInputs):
+        return {column.name: column.levels for column in inputs.columns if column.categorical}
+    texts = {f.name: inputs.levels[f.column] for f in inputs.using(names) if f.is_level and f.column}
+    return texts | {
+        column.name: column.levels for column in inputs.attributes_in(names) if column.categorical
+    }
+
+
 class Reasons:
     def __init__(self, model: FittedModel, use: str, count: int) -> None:
         self.model, self.use, self.count = model, use, count
@@ -31,11 +41,7 @@ class Reasons:
         self.features = {f.name: f for f in (inputs.using(needed) if isinstance(inputs, LogInputs) else ())}
         columns = inputs.attributes_in(needed) if isinstance(inputs, LogInputs) else inputs.columns
         self.columns = {column.name: column for column in columns}
-        self.levels = {name: column.levels for name, column in self.columns.items() if column.categorical}
-        if isinstance(inputs, LogInputs):
-            self.levels |= {
-                n: inputs.levels[f.column] for n, f in self.features.items() if f.is_level and f.column
-            }
+        self.levels = levels_of(inputs, needed)
 
     @property
     def extra_features(self) -> list[Feature]:
@@ -127,7 +133,8 @@ class Reasons:
             for figures in (values, np.full(len(values), mean, float))
         )
         told = value + (" (average " + average + ")").fill_null("")
-        return pl.lit(f"{as_text(feature.reading)}: ") + told.fill_null("none")
+        unknown = "too few to tell" if feature.measure.startswith(("std", "gap_")) else "none"
+        return pl.lit(f"{as_text(feature.reading)}: ") + told.fill_null(unknown)
 
 
 def _percent(share: pl.Expr) -> pl.Expr:

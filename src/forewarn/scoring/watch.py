@@ -10,7 +10,7 @@ from forewarn.errors import InputWarning
 from forewarn.evaluation.account import Search
 from forewarn.evaluation.drift import Profile, shifts
 from forewarn.evaluation.figures import amount
-from forewarn.fitted.model import FittedModel, LogInputs
+from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
 from forewarn.fitted.predictors import Columns
 from forewarn.inputs.dates import format_time
 from forewarn.inputs.events import Census, EventLog
@@ -25,8 +25,7 @@ _ENOUGH_EXPECTED, _VANISHED_SHARE = 10, 0.05
 class Watch:
     def __init__(self, model: FittedModel, names: Collection[str]) -> None:
         self.model, self.inputs, self.names = model, model.inputs, names
-        steady = self._watched()
-        self.samples: dict[str, list[np.ndarray]] = {name: [] for name in names if name in steady}
+        self.samples: dict[str, list[np.ndarray]] = {name: [] for name in self._watched()}
         self.counts: list[np.ndarray] = []
 
     def see(self, base: Columns, total: int) -> None:
@@ -73,17 +72,31 @@ class Watch:
                 "and the model looks back further. Give it the customers' earlier events too."
             )
 
-    def _watched(self) -> set[str]:
-        """Not those that move with the calendar anyway, nor the minor ones of hundreds of windows."""
-        inputs = self.inputs
+    def _watched(self) -> list[str]:
+        """Not the minor ones of hundreds of windows."""
+        inputs, names = self.inputs, steady_columns(self.inputs, self.names)
         if not isinstance(inputs, LogInputs):
-            return {column.name for column in inputs.columns if column.role != "date"}
+            return names
         search = msgspec.convert(self.model.findings["search"], Search)
         models = [model.drivers for model in (search.stepwise, search.additive, search.boosted) if model]
-        main = inputs.using({driver.name for drivers in models for driver in drivers[:_MAIN_DRIVERS]})
-        span = inputs.end - inputs.start - 2 * inputs.target.horizon
-        attributes = (column.name for column in inputs.attributes_in(self.names) if column.role != "date")
-        return {*attributes, *(f.name for f in main if f.far <= span or f.measure == "recency")}
+        main = {driver.name for drivers in models for driver in drivers[:_MAIN_DRIVERS]}
+        minor = {feature.name for feature in inputs.features} - main
+        return [name for name in names if name not in minor]
+
+
+def steady_columns(inputs: LogInputs | TableInputs, names: Collection[str]) -> list[str]:
+    """Without those that move with the calendar or the clock even when customers do not change."""
+    if isinstance(inputs, LogInputs):
+        span, columns = inputs.end - inputs.start - 2 * inputs.target.horizon, inputs.attributes_in(names)
+        moving = {
+            f.name
+            for f in inputs.features
+            if (f.far > span and f.measure != "recency") or (f.measure == "decayed_days" and f.scale < DAY)
+        }
+    else:
+        columns, moving = list(inputs.columns), set()
+    moving |= {column.name for column in columns if column.role == "date"}
+    return [name for name in names if name not in moving]
 
 
 def _warn(message: str) -> None:

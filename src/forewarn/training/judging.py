@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from forewarn.errors import InputError
 from forewarn.evaluation.account import Reading, Subject
 from forewarn.evaluation.backtest import Entry, HeldOut, assess
-from forewarn.evaluation.drift import Drift, Profile, shifts
+from forewarn.evaluation.drift import Drift, Profile, Shift, shifts
 from forewarn.evaluation.figures import counted
 from forewarn.evaluation.findings import Findings
 from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
@@ -22,6 +22,8 @@ from forewarn.inputs.identifiers import canonical_keys
 from forewarn.inputs.sources import FileOptions, RawTable
 from forewarn.inputs.tables import read_classes
 from forewarn.scoring.logs import SnapshotReader
+from forewarn.scoring.reasons import levels_of
+from forewarn.scoring.watch import steady_columns
 from forewarn.timeline.durations import format_duration, grain
 from forewarn.training.accounts import column_uses, file_name, log_reading, log_subject, table_subject
 from forewarn.training.cohort import Cohort
@@ -103,8 +105,16 @@ def _judge(
     backtest = assess(
         held_out, entries, chosen=use, baseline=BASELINE if model.rule else None, rule=model.rule
     )
-    profiles = {name: msgspec.convert(model.profiles[name], Profile) for name in scorer.base_columns(use)}
-    drift = Drift(
-        model.base_rate, backtest.base_rate if model.rule else None, shifts(profiles, base, model.readings)
-    )
+    drift = Drift(model.base_rate, backtest.base_rate if model.rule else None, _shifts(model, use, base))
     return Findings("evaluate", subject, reading, backtest, model.rule, drift=drift)
+
+
+def _shifts(model: FittedModel, use: str, base: Columns) -> tuple[Shift, ...]:
+    """A category has no mean."""
+    names = steady_columns(model.inputs, model.scorer.base_columns(use))
+    profiles = {name: msgspec.convert(model.profiles[name], Profile) for name in names}
+    levels = levels_of(model.inputs, names)
+    return tuple(
+        replace(shift, mean_before=None, mean_now=None) if shift.name in levels else shift
+        for shift in shifts(profiles, base, model.readings)
+    )
