@@ -17,7 +17,9 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def examples(page):
-    return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        r"^```(python|sh)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
 
 
 @cache
@@ -46,7 +48,9 @@ def test_examples(page, tmp_path, monkeypatch):
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     links = {page: re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")) for page in PAGES}
-    assert not [(page.name, link) for page in PAGES for link in links[page] if not (page.parent / link).exists()]
+    assert not [
+        (page.name, link) for page in PAGES for link in links[page] if not (page.parent / link).exists()
+    ]
     assert {ROOT / link for link in links[PAGES[0]]} >= set(PAGES[1:])
 
 

@@ -21,4 +21,4 @@ def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
 
 
 class InputWarning(UserWarning):
-    """The input can be scored, but looks unlike what the model was trained on."""
+    """The input can be used, but part of it is odd, or unlike what the model was trained on."""

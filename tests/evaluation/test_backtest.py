@@ -133,3 +133,10 @@ def test_the_default_rule_flags_as_many_as_have_a_rare_outcome():
     assert default_rule([1, 0, 0], [0.3, 0.2, 0.1], [1, 0.5, 1]) == Rule(threshold=0.3)
     assert default_rule([1, 1, 0], [0.9, 0.8, 0.1]) == HALF
     assert default_rule([1, 1, 0], [0.2, 0, 0]) == Rule(threshold=0.2)
+
+
+def test_a_very_rare_outcome_gets_a_wider_net_down_to_twice_its_rate():
+    labels = [1] + [0] * 999
+    assert default_rule(labels, [0.4 - place / 2500 for place in range(1000)]) == Rule(threshold=0.392)
+    assert default_rule(labels, [0.4] + [0.0005] * 999) == Rule(threshold=0.002)
+    assert default_rule(labels, [0.9] + [0.1] * 999) == HALF

@@ -56,10 +56,11 @@ def _table_scores(
 ) -> Any:
     files, carry = options.file_options(inputs.options), options.pop("carry", [])
     options.finish("a model of a table")
+    indexed = is_pandas(data)  # `score` is sent to Spark's executors, so it must not hold the data
 
     def score(raw: RawTable) -> pl.DataFrame:
         scores = score_table(raw, inputs, predictor, files, carry)
-        scores = scores.with_row_index(ROW) if is_pandas(data) else scores
+        scores = scores.with_row_index(ROW) if indexed else scores
         return campaign.apply(scores, next(iter(identifiers_in(raw, inputs)), None))
 
     if is_spark(data):

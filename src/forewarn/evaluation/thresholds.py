@@ -9,17 +9,24 @@ from forewarn.evaluation.arrays import aligned, as_probabilities
 from forewarn.evaluation.ranking import class_rankings
 from forewarn.fitted.rule import Rule
 
-_EVEN_ODDS = 0.5
+_EVEN_ODDS, _LEAST_SHARE = 0.5, 0.02
 _THREE_DIGITS_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
 
 
 def default_rule(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None) -> Rule:
-    """A half, lowered if need be until as many rows are flagged as have the outcome."""
+    """A half, lowered if need be until as many rows are flagged as have the outcome.
+
+    So few rows may have a rare outcome that no new row would reach theirs. The threshold then falls further,
+    to take in 2% of the rows, but not below twice the base rate.
+    """
     classes, chances, weight = aligned(labels, as_probabilities(probabilities), weights)
     if chances.ndim == 2:
         return Rule(threshold=_EVEN_ODDS)
     (ranking,) = class_rankings(classes, chances, weight)
     edge = ranking.scores[np.searchsorted(ranking.taken[1:], ranking.hits[-1])]
+    if edge < _EVEN_ODDS:
+        wider = ranking.scores[np.searchsorted(ranking.taken[1:], _LEAST_SHARE * ranking.taken[-1])]
+        edge = min(edge, max(wider, 2 * ranking.hits[-1] / ranking.taken[-1]))
     # A threshold of zero would flag everyone.
     edge = edge or ranking.scores[ranking.scores > 0].min(initial=_EVEN_ODDS)
     # Rounding down keeps the row at the edge flagged.

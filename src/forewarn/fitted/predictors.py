@@ -129,9 +129,10 @@ class Trees(Struct, frozen=True, dict=True):
 
     def _matrix(self, columns: Columns, rows: int) -> np.ndarray:
         matrix, used = np.zeros((rows, len(self.inputs)), np.float32, order="F"), set(self.columns)
-        for place, name in enumerate(self.inputs):
-            if name in used:
-                matrix[:, place] = columns[name]
+        with np.errstate(over="ignore"):
+            for place, name in enumerate(self.inputs):
+                if name in used:
+                    matrix[:, place] = columns[name]
         return np.ascontiguousarray(matrix)
 
 

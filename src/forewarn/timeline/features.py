@@ -27,7 +27,7 @@ class Stream(Struct, frozen=True):
 
     @property
     def nouns(self) -> str:
-        return "events" if self.noun == "event" else f"{self.noun} events"
+        return {"event": "events", "activity": "activity"}.get(self.noun, f"{self.noun} events")
 
 
 ANY = Stream("any", excluding=True)
@@ -56,13 +56,13 @@ TEXTS = {
     "commonest": "commonest {column}",
 }
 SUMMARIES = {
-    "recency": "days since the last {noun}",
-    "tenure": "days since the first {noun}",
+    "recency": "days since the last {one}",
+    "tenure": "days since the first {one}",
     "gap_mean": "usual gap between days with {nouns}",
     "gap_std": "spread of the gaps between days with {nouns}",
     "gap_max": "longest gap between days with {nouns}",
     "gap_last": "latest gap between days with {nouns}",
-    "overdue": "time since the last {noun}, in usual gaps",
+    "overdue": "time since the last {one}, in usual gaps",
     "clumpiness": "unevenness of the days with {nouns}",
     "intensity": "{nouns} per day that has any",
     "day_share": "share of days with {nouns} since the first",
@@ -111,7 +111,12 @@ class Feature(Struct, frozen=True):
     def reading(self) -> str:
         stream, scale = self.stream, in_words(self.scale).removeprefix("1 ")
         return MEASURES[self.measure].format(
-            noun=stream.noun, nouns=stream.nouns, column=self.column, when=self.when, scale=scale
+            one=stream.nouns.removesuffix("s"),
+            noun=stream.noun,
+            nouns=stream.nouns,
+            column=self.column,
+            when=self.when,
+            scale=scale,
         )
 
     @property
