@@ -13,7 +13,7 @@ from forewarn.learners.tuning import Tuning, starting_parameters, tune
 from forewarn.training.design import Design
 from forewarn.training.effort import Effort
 
-_MAJOR_COLUMNS = 24
+_MAJOR_COLUMNS, _FEWEST_USEFUL_TRIALS = 24, 4
 
 
 class BoostedModel:
@@ -66,6 +66,7 @@ class BoostedModel:
         trials = effort.trials
         if trials is None:
             trials = int(np.clip(6e6 / (rows * (columns + 20) * (self.classes - 1)), 0, 10))
+            trials *= trials >= _FEWEST_USEFUL_TRIALS
         # A third of the budget is left for the refit and the report.
         seconds = None if effort.budget is None else 0.67 * effort.budget - (monotonic() - effort.began)
         random = 5 if seconds is not None else min(trials, max(3, trials // 3))

@@ -29,7 +29,7 @@ from forewarn.training.problem import Examples, Problem
 from forewarn.training.screening import screen
 from forewarn.training.stepwise_model import StepwiseModel
 
-_ROWS_TO_CHOOSE_BY = 20_000
+_ROWS_TO_CHOOSE_BY = 12_000
 
 
 def fit(problem: Problem, effort: Effort) -> FittedModel:

@@ -27,7 +27,7 @@ from forewarn.training.problem import Examples, Problem
 from forewarn.training.seasons import capped, levelled
 from forewarn.training.window_source import narrowed
 
-_MOST_CANDIDATES = 300
+_MOST_CANDIDATES = 256
 _FEWEST_ROWS, _MOST_ROWS, _RARER_OUTCOMES_WANTED = 150_000, 400_000, 6_000
 _BYTES_PER_CELL = 40
 """A feature's value is held several times over: as it is, transformed, and in the running folds."""

@@ -14,7 +14,7 @@ from forewarn.fitted.row_summaries import STATISTICS
 from forewarn.parallel import in_threads
 from forewarn.training.problem import Examples
 
-CODES = "response codes"
+CODES, COUNTS = "response codes", ("value counts", "recurring numbers")
 _MOST_INDICATORS, _FEWEST_ROWS, _MOST_PAIRED, _SMALLEST_BLOCK = 16, 5, 10, 5
 
 

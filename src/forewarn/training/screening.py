@@ -7,7 +7,7 @@ from forewarn.learners.stumps import validate_stumps
 from forewarn.progress import announce
 from forewarn.training.additive_model import stump_settings
 from forewarn.training.design import Design
-from forewarn.training.proposals import CODES, indicators, proposals
+from forewarn.training.proposals import CODES, COUNTS, indicators, proposals
 
 _ROWS_TO_JUDGE_BY = 15_000
 
@@ -26,8 +26,10 @@ def screen(design: Design) -> list[DerivedTrial]:
         after = _row_losses(design)
         gains = before - after
         noise = gains.std() / len(gains) ** 0.5
-        # Codes are how a category's rarer levels reach a model at all, so they stay unless they do harm.
-        kept = bool(gains.mean() > (-noise if kind == CODES else noise) or len(design.names) == len(columns))
+        # Codes are how a category's rarer levels reach a model at all, and a few counts cost nothing and
+        # may help deeper trees more than stumps. So these stay unless they do harm.
+        harmless = kind == CODES or (kind in COUNTS and 5 * len(columns) <= len(design.names))
+        kept = bool(gains.mean() > (-noise if harmless else noise) or len(design.names) == len(columns))
         trials.append(DerivedTrial(kind, len(columns), float(after.mean()), float(before.mean()), kept))
         if kept:
             before = after
