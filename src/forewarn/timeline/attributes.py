@@ -59,7 +59,10 @@ class Attributes:
         return columns
 
     def carried(self, keys: pl.Series, cutoffs: np.ndarray) -> list[pl.Series]:
-        return [column.gather(self.rows(keys, cutoffs)) for column in self._carried]
+        if not self._carried:
+            return []
+        rows = self.rows(keys, cutoffs)
+        return [column.gather(rows) for column in self._carried]
 
     def rows(self, keys: pl.Series, cutoffs: np.ndarray) -> pl.Series:
         asked = pl.DataFrame({"key": keys, "cutoff": cutoffs}).with_row_index("place").sort("cutoff")

@@ -5,9 +5,9 @@ from datetime import timedelta
 from numbers import Real
 
 from forewarn.errors import InputError
+from forewarn.inputs.stamps import DAY
 
-HOUR = 3_600_000_000
-DAY = 24 * HOUR
+HOUR = DAY // 24
 LONGEST = 36_500 * DAY
 Duration = str | float | timedelta
 

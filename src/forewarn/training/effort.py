@@ -5,6 +5,8 @@ from time import monotonic
 
 from forewarn.errors import InputError, check_choice
 from forewarn.fitted.rule import Rule
+from forewarn.learners.sizes import RULES
+from forewarn.learners.stepwise import METHODS
 
 KINDS = ("stepwise", "additive", "boosted")
 
@@ -26,10 +28,10 @@ class Effort:
 
     def __post_init__(self) -> None:
         check_choice("--model", self.model, ("auto", *KINDS))
-        check_choice("--method", self.method, ("shortlist", "exact", "offset"))
+        check_choice("--method", self.method, METHODS)
         check_choice("--metric", self.metric, ("log_loss", "auc"))
         if isinstance(self.size, str):
-            check_choice("--size", self.size, ("cv", "all", "elbow", "peak", "aic", "bic", "press"))
+            check_choice("--size", self.size, RULES)
         size = None if isinstance(self.size, str) else self.size
         for option, value, low, high in (
             ("--size", size, 1, 1000),

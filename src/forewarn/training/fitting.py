@@ -52,12 +52,8 @@ def fit(problem: Problem, effort: Effort) -> FittedModel:
     rule = effort.rule or default_rule(validated.labels, chances, validated.weights)
 
     announce("Backtesting")
-    entries = _entries(
-        problem,
-        design,
-        _scorer(problem, design, models, blends, default),
-        comparisons(design, effort, models),
-    )
+    scorer = _scorer(problem, design, models, blends, default)
+    entries = _entries(problem, design, scorer, comparisons(design, effort, models))
     backtest = assess(
         problem.outcomes, entries, chosen=default, baseline=BASELINE, rule=rule if binary else None
     )
@@ -68,7 +64,7 @@ def fit(problem: Problem, effort: Effort) -> FittedModel:
         design.add(columns)
         for model in models.values():
             model.refit(design)
-    scorer = _scorer(problem, design, models, blends, default)
+        scorer = _scorer(problem, design, models, blends, default)
     search = _search(problem, design, models, blends[default], derived)
     findings = Findings("train", problem.subject, problem.reading, backtest, rule if binary else None, search)
     return _package(problem, scorer, findings)

@@ -17,20 +17,19 @@ _UNCHANGED = Transform(0.0, 0.0, 1.0)
 
 def linear_terms(design: Design, names: Sequence[str]) -> list[Term]:
     """A term for each column, and one for each distinct pattern of missing values."""
-
-    def terms_of(name: str) -> tuple[Transform | None, bytes]:
+    terms, patterns = [], set()
+    for name in names:
         if name in design.derived and design.derived[name].kind in ("code", "is"):
-            return _UNCHANGED, b""
-        missing = np.isnan(_sample(values := design.values(name)))
-        return column_transform(values, design.y), np.packbits(
-            missing
-        ).tobytes() if missing.sum() >= 5 else b""
-
-    terms, patterns = [], {b""}
-    for name, (transform, pattern) in zip(names, map(terms_of, names)):
-        if transform is not None:
-            terms += [Term(name, transform)] + [Term(name, None)] * (pattern not in patterns)
+            terms.append(Term(name, _UNCHANGED))
+            continue
+        values = design.values(name)
+        if (transform := column_transform(values, design.y)) is None:
+            continue
+        terms.append(Term(name, transform))
+        missing = np.isnan(_sample(values))
+        if missing.sum() >= 5 and (pattern := np.packbits(missing).tobytes()) not in patterns:
             patterns.add(pattern)
+            terms.append(Term(name, None))
     return terms
 
 
