@@ -188,7 +188,7 @@ def test_a_bad_row_is_named_by_file_line_and_value(row, message, good_rows, writ
         (HEADER, "a.csv", "has no events"),
         ('{"user": 1}\n\n{"user": NaN}\n', "a.jsonl", "line 3, .*NaN"),
         (b"PAR1 and no more", "a.parquet", "as Parquet"),
-        (gzip.compress(HEADER.encode())[:-9], "a.csv.gz", "Cannot read"),
+        (gzip.compress(HEADER.encode(), mtime=0)[:-9], "a.csv.gz", "Cannot read"),
         (b"PK\x03\x04", "a.xlsx", "as a workbook"),
         (b"{nonsense", "a.jsonl", "as JSON"),
         (bytes(range(256)), "a.bin", "--encoding"),
