@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -34,6 +35,13 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> N
 def check_table_suffix(path: str | os.PathLike[str]) -> None:
     if Path(path).suffix.lower() not in (".csv", *_PARQUET):
         raise InputError(f"Cannot tell the format of {path}. End --out with .csv or .parquet.")
+
+
+def check_distinct(columns: Iterable[str]) -> None:
+    """Refuse an input's column that would be written beside one of the same name."""
+    for name, times in Counter(columns).items():
+        if times > 1:
+            raise InputError(f"The output has its own column {name!r}. Rename it in the input.")
 
 
 @contextmanager

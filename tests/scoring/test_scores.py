@@ -42,8 +42,10 @@ def test_pandas_in_pandas_out():
 def test_a_pandas_table_keeps_its_index(tmp_path):
     table = accounts().to_pandas()
     plain, some = table_model().score(table), table.iloc[::-3]
-    scores = table_model().score(some, exclude=some[["account_id"]][:5], out=tmp_path / "scores.csv")
+    scores = table_model().score(some, exclude=some[["account_id"]][:5])
     pd.testing.assert_frame_equal(scores, plain.loc[some.index[5:]])
+    counts = table_model().score(table, out=tmp_path / "scores.csv")
+    assert counts == {"rows": 600, "flagged": plain["flagged"].sum()}
     assert list(pd.read_csv(tmp_path / "scores.csv")) == list(plain)
     pd.testing.assert_frame_equal(
         table_model().score(table.set_index("account_id")), plain.set_index("account_id")

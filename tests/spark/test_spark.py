@@ -6,6 +6,7 @@ from polars.testing import assert_frame_equal
 from samples import FEW, accounts, day, log_model, same_scores, shop, table_model
 
 import forewarn as fw
+from forewarn.api.data import open_log
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +34,24 @@ def test_train_and_score(events):
     options = {"top": "10%", "reasons": 2, "control": 0.2, "carry": "device", "use": "boosted"}
     ours, local = collected(log_model().score(events, **options)), log_model().score(shop(), **options)
     assert_frame_equal(ours.sort("customer_id"), local.sort("customer_id"), rel_tol=0, abs_tol=1e-6)
+
+
+def test_columns_are_judged_by_every_partition(spark):
+    row = pl.int_range(12_000)
+    log = pl.select(
+        customer_id=row % 50,
+        date=pl.when(row < 11_000)
+        .then(pl.format("0{}/02/2024", row % 9 + 1))
+        .otherwise(pl.lit("13/02/2024")),
+        amount=pl.when(row < 11_000).then(pl.lit("1,234")).otherwise(pl.lit("1,5")),
+        shelf=pl.format("b{}", row.clip(0, 10_000)),
+        receipt=pl.format("r{}", row),
+    )
+    frame = spark.createDataFrame(log.to_arrow())
+    schema = open_log(frame).schema
+    assert schema == fw.read_events(log).schema
+    assert (schema.texts, schema.ignored) == (("shelf",), ("receipt",))
+    assert schema.spellings == {"date": "day first", "amount": "decimal comma"}
 
 
 def test_a_table(spark):

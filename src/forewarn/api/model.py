@@ -9,7 +9,7 @@ import msgspec
 from forewarn.api.data import PathName, check_out, deliver, is_spark, open_table
 from forewarn.api.options import Options
 from forewarn.api.results import Results
-from forewarn.api.scoring import open_scored_log, scores_of
+from forewarn.api.scoring import open_scored_log, scores_of, write_scores
 from forewarn.evaluation.findings import Findings
 from forewarn.fitted.file import load_model, save_model
 from forewarn.fitted.model import FittedModel, LogInputs
@@ -47,18 +47,17 @@ class Model:
         out: PathName | None = None,
         **keywords: Any,
     ) -> Any:
-        """Probabilities for a log's customers at `at`, or for a table's rows. `out` also saves them.
+        """Probabilities for a log's customers at `at`, or for a table's rows.
 
-        The keywords mirror the options of `forewarn score`.
+        With `out`, they are streamed to that file and their counts are returned. The keywords mirror
+        the options of `forewarn score`.
         """
         options = Options(keywords | {"at": at})
         check_out(out, data, keywords.get("customers"), keywords.get("exclude"))
         scores = scores_of(data, Predictor(self.fitted, use, reasons), options)
         if is_spark(data):
             return scores
-        if out is not None:
-            deliver([scores], data, out)
-        return deliver([scores], data)
+        return deliver(scores, data) if out is None else write_scores(scores, data, out)
 
     def evaluate(
         self, data: Any, *, by: str | None = None, use: str | None = None, **keywords: Any

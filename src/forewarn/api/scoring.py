@@ -1,10 +1,12 @@
 """Scoring whatever a user gives: a log or a table, here or in Spark."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
 
-from forewarn.api.data import ROW, is_spark, open_beside, open_log, open_table
+from forewarn.api.data import ROW, PathName, deliver, is_spark, open_beside, open_log, open_table
 from forewarn.api.options import Options
 from forewarn.errors import InputError
 from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
@@ -15,15 +17,28 @@ from forewarn.inputs.raw import RawTable
 from forewarn.inputs.sources import is_pandas
 from forewarn.scoring.campaign import Campaign
 from forewarn.scoring.logs import PartScorer, SnapshotReader, schema_to_read, score_log, scoring_cutoffs
-from forewarn.scoring.predictions import Predictor
+from forewarn.scoring.predictions import MARKS, Predictor
 from forewarn.scoring.tables import identifiers_in, score_table
 
 
 def scores_of(data: Any, predictor: Predictor, options: Options) -> Any:
+    """Frames in order or, for a Spark frame, another."""
     inputs, campaign = predictor.model.inputs, _campaign(predictor.model, options)
     if isinstance(inputs, LogInputs):
         return _log_scores(data, inputs, predictor, campaign, options)
     return _table_scores(data, inputs, predictor, campaign, options)
+
+
+def write_scores(frames: Iterable[pl.DataFrame], data: Any, out: PathName) -> dict[str, int]:
+    """How many rows were written, and how many of them are flagged or in the control group."""
+    marked = Counter[str]()
+
+    def counted(frame: pl.DataFrame) -> pl.DataFrame:
+        marked.update({name: int(frame[name].sum()) for name in MARKS if name in frame.columns})
+        return frame
+
+    rows, _ = deliver(map(counted, frames), data, out)
+    return {"rows": rows, **marked}
 
 
 def _campaign(model: FittedModel, options: Options) -> Campaign:
@@ -48,7 +63,7 @@ def _log_scores(
         from forewarn.spark.scores import score_spark_log
 
         return score_spark_log(log, scorer, campaign)  # type: ignore[arg-type]
-    return campaign.apply(score_log(log, scorer), log.schema.customer, len(scorer.cutoffs) > 1)
+    return score_log(log, scorer, campaign)
 
 
 def _table_scores(
@@ -67,7 +82,7 @@ def _table_scores(
         from forewarn.spark.scores import score_spark_table
 
         return score_spark_table(data, score, campaign.rule)
-    return score(open_table(data, files))
+    return [score(open_table(data, files))]
 
 
 def open_scored_log(

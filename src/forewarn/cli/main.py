@@ -109,11 +109,8 @@ def score(model: Saved, data: Data, out: Table, **keywords: Any) -> None:
     """Write each customer's probability, and whether they are flagged."""
     with Run(keywords) as run:
         run.check_outputs([out], [model])
-        scores = fw.load(model).score(_source(data), out=out, **run.keywords)
-        figures = {"rows": len(scores)} | {
-            n: int(scores[n].sum()) for n in ("flagged", "control") if n in scores
-        }
-        run.show_figures(figures, {"scores": out})
+        counts = fw.load(model).score(_source(data), out=out, **run.keywords)
+        run.show_figures(counts, {"scores": out})
 
 
 @app.command()

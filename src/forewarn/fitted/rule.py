@@ -29,15 +29,18 @@ class Rule(Struct, frozen=True):
     share: float | None = None
     economics: Economics | None = None
 
-    def flags(self, probability: np.ndarray) -> np.ndarray:
-        """For one cutoff's customers. Under `top` and `share`, ties go to the earlier row."""
+    def flags(self, probability: np.ndarray, ahead: int = 0, total: int | None = None) -> np.ndarray:
+        """For one cutoff's customers, or those that come after the highest `ahead` of its `total`.
+
+        Under `top` and `share`, ties go to the earlier row.
+        """
         if self.economics is not None:
             return self.economics.profit(probability) > 0
         if self.threshold is not None:
             return probability >= self.threshold
-        count = self.top or math.ceil(round((self.share or 0) * len(probability), 6))
+        count = self.top or math.ceil(round((self.share or 0) * (total or len(probability)), 6))
         flags = np.zeros(len(probability), bool)
-        flags[np.argsort(-probability, kind="stable")[:count]] = True
+        flags[np.argsort(-probability, kind="stable")[: max(count - ahead, 0)]] = True
         return flags
 
     @property

@@ -1,6 +1,7 @@
 """Times as int64 microseconds on a log's clock. Day-first or month-first is judged from the whole column."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
@@ -44,13 +45,25 @@ class TimeEvidence:
             if (code := first_true(readable & table[order].is_null())) is not None:
                 self.against.setdefault(order, raw.mention(name, stamps.first_row(code)))
             if table[order].count():
-                ends = [*self.spans.get(order, ()), *table[order].drop_nulls().sort().gather([0, -1])]
-                self.spans[order] = min(ends), max(ends)
+                self._reach(order, table[order].drop_nulls().sort().gather([0, -1]))
             for other in ORDERS[:index]:
                 if (code := first_true(table[order] != table[other])) is not None:
                     self.differing.setdefault((other, order), raw.mention(name, stamps.first_row(code)))
                     self.dotted = bool(re.match(r"\d+\.", table["text"][code]))
         return self
+
+    def merge(self, later: "TimeEvidence") -> None:
+        if later.differing.keys() - self.differing.keys():
+            self.dotted = later.dotted
+        self.zoned, self.unreadable = self.zoned or later.zoned, self.unreadable or later.unreadable
+        self.counts |= later.counts
+        self.against, self.differing = later.against | self.against, later.differing | self.differing
+        for order, span in later.spans.items():
+            self._reach(order, span)
+
+    def _reach(self, order: str, times: Iterable[int]) -> None:
+        ends = [*self.spans.get(order, ()), *times]
+        self.spans[order] = min(ends), max(ends)
 
     @property
     def fitting(self) -> list[str]:

@@ -17,6 +17,7 @@ from forewarn.inputs.dates import parse_time
 from forewarn.inputs.formats import Wanted, loaded_size
 from forewarn.inputs.logs import EventLog, Log, Origin
 from forewarn.inputs.lookalikes import warn_of_lookalikes
+from forewarn.inputs.names import matching
 from forewarn.inputs.options import FileOptions
 from forewarn.inputs.parted import PartedLog
 from forewarn.inputs.raw import RawTable, join_tables
@@ -107,8 +108,7 @@ def _read(origin: Origin) -> Log:
     if size <= _WHOLE * cap:
         return _in_memory(join_tables(list(batches(None)), name), survey, origin, until)
     rows = max(int(_BATCH * cap / (16 * sum(map(request.wants, head.frame.columns)))), 100)
-    keys = survey.draft.customer, survey.draft.event  # they need no judging
-    for raw in batches(rows, lambda column: request.wants(column) and column not in keys):
+    for raw in batches(rows, lambda column: matching(column, survey.judged) is not None):
         survey.add(raw)
     announce("Splitting the log by customer")
     parts = math.ceil(size / (_PART * cap))

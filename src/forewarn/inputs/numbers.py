@@ -52,6 +52,17 @@ class NumberEvidence:
             self._add_written(raw, name)
         return self
 
+    def merge(self, later: "NumberEvidence") -> None:
+        self.filled += later.filled
+        self.numeric += later.numeric
+        self.truths += later.truths
+        self.written |= later.written
+        self.fractional |= later.fractional
+        self.padded |= later.padded
+        for spelling, text in later.only.items():
+            self.only.setdefault(spelling, text)
+        self.either, self.misfit = self.either or later.either, self.misfit or later.misfit
+
     def _add_plain(self, column: pl.Series, numbers: pl.Series) -> bool:
         """The quick way, for a column that is plainly spelled with points or is all whole numbers."""
         dotted = column.str.contains(".", literal=True)

@@ -1,17 +1,13 @@
 """A log too large for memory, kept on disk in buckets of customers."""
 
 import math
-import os
-import shutil
-import tempfile
-import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from forewarn.errors import InputError
 from forewarn.inputs.census import Calendar, Extent, find_extent, merge_calendars, take_census
 from forewarn.inputs.identifiers import code_column, stable_hashes
 from forewarn.inputs.logs import EventLog, Log, Origin, sampled
@@ -20,6 +16,7 @@ from forewarn.inputs.rows import Events, check_types, convert
 from forewarn.inputs.schema import LogSchema
 from forewarn.inputs.sources import describe
 from forewarn.parallel import in_threads
+from forewarn.scratch import Scratch
 
 _KEYS = ["customer", "time", "type"]
 _BUCKETS_PER_PART = 3
@@ -29,9 +26,7 @@ class Spill:
     """Events on disk. A bucket is a range of customer hashes, so a sample reads only the first few."""
 
     def __init__(self, schema: LogSchema, parts: int) -> None:
-        self._schema = schema
-        self._folder = Path(tempfile.mkdtemp(prefix="forewarn-"))
-        weakref.finalize(self, _remove, self._folder, os.getpid())
+        self._schema, self._scratch = schema, Scratch()
         self._types: dict[str, None] = {}
         self._details = {name: f"detail {place}" for place, name in enumerate(schema.values + schema.labels)}
         self.files: list[list[Path]] = [[] for _ in range(min(parts * _BUCKETS_PER_PART, 4096))]
@@ -62,14 +57,7 @@ class Spill:
 
     def _write(self, piece: tuple[tuple[int, ...], pl.DataFrame]) -> None:
         (bucket,), frame = piece
-        path = self._folder / f"{bucket}-{len(self.files[bucket])}.arrow"
-        try:
-            frame.write_ipc(path, compression="lz4")
-        except (OSError, pl.exceptions.PolarsError) as error:
-            raise InputError(
-                f"Cannot keep the log's parts in {self._folder.parent}: {error}. Set TMPDIR to a larger disk."
-            ) from None
-        self.files[bucket].append(path)
+        self.files[bucket].append(self._scratch.keep(partial(frame.write_ipc, compression="lz4")))
         self.rows[bucket] += frame.height
 
 
@@ -116,8 +104,3 @@ class PartedLog(Log):
             group.append(bucket)
             rows += self._spill.rows[bucket]
         yield group
-
-
-def _remove(folder: Path, owner: int) -> None:
-    if os.getpid() == owner:  # not a forked child
-        shutil.rmtree(folder, ignore_errors=True)

@@ -71,6 +71,8 @@ class Survey:
         self._dated: dict[str, bool] = {}
         self._varieties = {name: Variety() for name in (*self.draft.values, *self.draft.texts)}
         self.notes: list[str] = []
+        # The columns that `add` reads.
+        self.judged = [head.find(name) for name in (self.draft.time, *self.draft.values, *self.draft.texts)]
 
     def add(self, raw: RawTable, whole: bool = False) -> None:
         """If `raw` is the `whole` log, no later row can turn a column of numbers into text."""
@@ -84,6 +86,15 @@ class Survey:
             settled = whole or raw.frame[name].dtype.is_numeric()
             if not (settled and numbers and numbers.all_numbers and not numbers.padded):
                 self._varieties[name].add(raw.frame[name])
+
+    def merge(self, later: "Survey") -> None:
+        """Take in a survey of other rows of the same source."""
+        self._times.merge(later._times)
+        for name, evidence in self._numbers.items():
+            evidence.merge(later._numbers[name])
+        for name, variety in self._varieties.items():
+            variety.merge(later._varieties[name])
+        self._dated |= {name: dated and self._dated.get(name, True) for name, dated in later._dated.items()}
 
     def schema(self) -> LogSchema:
         draft = self.draft

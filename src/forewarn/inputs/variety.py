@@ -21,7 +21,13 @@ class Variety:
     def add(self, column: pl.Series) -> None:
         text = as_strings(column)
         hashes = text.hash().filter(text != "").to_numpy()
-        self._filled += len(hashes)
+        self._take(hashes, len(hashes))
+
+    def merge(self, other: "Variety") -> None:
+        self._take(other._hashes, other._filled)
+
+    def _take(self, hashes: np.ndarray, filled: int) -> None:
+        self._filled += filled
         highest = np.uint64((2**64 - 1) * _SAMPLE // max(self._filled, _SAMPLE))
         self._hashes = np.union1d(self._hashes[self._hashes <= highest], hashes[hashes <= highest])
 

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from forewarn.errors import InputError
-from forewarn.evaluation.held_out import members
 from forewarn.fitted.rule import Rule
 from forewarn.inputs.identifiers import canonical_keys, stable_hashes
 from forewarn.inputs.sources import RawTable
@@ -21,23 +19,22 @@ class Campaign:
     control: float | None = None
     seed: int = 0
 
-    def apply(self, scores: pl.DataFrame, key: str | None, by_cutoff: bool = False) -> pl.DataFrame:
+    def apply(self, scores: pl.DataFrame, key: str | None) -> pl.DataFrame:
         """Those excluded go first, so that the top 500 are 500 people to contact."""
         if key is None and (self.exclude or self.control is not None):
             raise InputError("--exclude and --control need an identifier column, and this table has none.")
-        if key is not None:
-            scores = self._marked(scores, key)
+        return self.flagged(scores if key is None else self.marked(scores, key))
+
+    def flagged(self, scores: pl.DataFrame, ahead: int = 0, total: int | None = None) -> pl.DataFrame:
         if self.rule is None:
             return scores
-        chances, flags = scores["probability"].to_numpy(), np.zeros(len(scores), bool)
-        for rows in members(scores["cutoff"].to_numpy()) if by_cutoff else [slice(None)]:
-            flags[rows] = self.rule.flags(chances[rows])
+        flags = self.rule.flags(scores["probability"].to_numpy(), ahead, total)
         return scores.insert_column(scores.get_column_index("probability") + 1, pl.Series("flagged", flags))
 
-    def _marked(self, scores: pl.DataFrame, key: str) -> pl.DataFrame:
+    def marked(self, scores: pl.DataFrame, key: str) -> pl.DataFrame:
         """The control group depends on the seed and the identifier alone, so it is the same every night."""
-        if self.exclude is not None:
-            excluded = read_keys(self.exclude, customer_column(self.exclude, key)).drop_nulls()
+        if (table := self.exclude) is not None:
+            excluded = table.remember(key, lambda: read_keys(table, customer_column(table, key)).drop_nulls())
             scores = scores.filter(~canonical_keys(scores[key]).is_in(excluded.implode()).fill_null(False))
         if self.control is None:
             return scores

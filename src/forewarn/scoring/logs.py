@@ -10,11 +10,12 @@ from msgspec.structs import replace
 
 from forewarn.errors import InputError
 from forewarn.fitted.model import LogInputs
-from forewarn.inputs.events import EventLog, Log, LogSchema
+from forewarn.inputs.events import EventLog, Log, LogSchema, memory_cap
 from forewarn.inputs.names import matching
 from forewarn.inputs.sources import RawTable
-from forewarn.parallel import spans
 from forewarn.progress import announce
+from forewarn.scoring.campaign import Campaign
+from forewarn.scoring.ordering import in_order
 from forewarn.scoring.predictions import Predictor, side_by_side
 from forewarn.scoring.watch import Watch
 from forewarn.timeline.attributes import Attributes, AttributeSchema
@@ -25,7 +26,8 @@ from forewarn.timeline.features import ANY, Feature
 from forewarn.timeline.history import History, Snapshots
 from forewarn.timeline.labelling import population
 
-_CELLS_PER_SLICE = 16_000_000
+_SCORES_SHARE = 0.05
+"""Of the memory cap."""
 
 
 def schema_to_read(
@@ -92,8 +94,7 @@ class PartScorer:
         """At least one frame, in order of customer."""
         history, reasons = History(part), self.predictor.reasons
         everyone = population(history, self.reader.inputs.target, self.cutoffs)
-        size = _CELLS_PER_SLICE // (len(self.reader.names) + 8)
-        for rows in spans(len(everyone), size) or [slice(0)]:
+        for rows in self.predictor.slices(len(everyone)):
             snapshots = everyone[rows]
             base = self.reader.base(history, snapshots)
             if watch:
@@ -110,18 +111,19 @@ def scoring_cutoffs(log: Log, at: Any, horizon: int) -> list[int]:
     return cutoffs
 
 
-def score_log(log: Log, scorer: PartScorer) -> pl.DataFrame:
-    """By cutoff, and highest probability first. Ties go by customer."""
+def score_log(log: Log, scorer: PartScorer, campaign: Campaign) -> Iterator[pl.DataFrame]:
+    """At least one frame. By cutoff, and highest probability first."""
     announce("Scoring")
-    watch, frames, parts = Watch(scorer.predictor.model, scorer.predictor.names), list[pl.DataFrame](), 0
+    marked = (campaign.marked(scores, log.schema.customer) for scores in _watched_scores(log, scorer))
+    for band in in_order(marked, int(_SCORES_SHARE * memory_cap(log.origin.memory))):
+        yield campaign.flagged(band.scores, band.ahead, band.total)
+
+
+def _watched_scores(log: Log, scorer: PartScorer) -> Iterator[pl.DataFrame]:
+    watch = Watch(scorer.predictor.model, scorer.predictor.names)
     for part in log.parts():
-        frames += scorer(part, watch)
+        yield from scorer(part, watch)
         watch.count_events(part, scorer.cutoffs[-1])
-        parts += 1
         del part  # before the next one is loaded
     watch.warn_of_events(log.census, scorer.cutoffs[-1])
     watch.warn_of_features()
-    scores = pl.concat(frames)
-    scores = scores.sort(scores.columns[0]) if parts > 1 else scores
-    scores = scores.sort("probability", descending=True, maintain_order=True)
-    return scores.sort("cutoff", maintain_order=True) if len(scorer.cutoffs) > 1 else scores

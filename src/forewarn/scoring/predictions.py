@@ -5,7 +5,12 @@ import polars as pl
 from forewarn.errors import InputError
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns, probabilities
+from forewarn.outputs import check_distinct
+from forewarn.parallel import spans
 from forewarn.scoring.reasons import Reasons
+
+MARKS = ("flagged", "control")
+_CELLS_PER_SLICE = 16_000_000
 
 
 class Predictor:
@@ -20,6 +25,11 @@ class Predictor:
         self.reasons = Reasons(model, self.use, reasons) if reasons else None
         self.names = model.scorer.base_columns(self.use)
 
+    def slices(self, rows: int) -> list[slice]:
+        """At least one, each of as many rows as are worked on together."""
+        columns = {*self.names, *self.model.scorer.columns(self.use)}
+        return spans(rows, _CELLS_PER_SLICE // (len(columns) + 8)) or [slice(0, 0)]
+
     def __call__(self, base: Columns, rows: int) -> list[pl.Series]:
         scorer, classes = self.model.scorer, self.model.classes
         columns = scorer.complete(base, self.use)
@@ -29,15 +39,11 @@ class Predictor:
         return [pl.Series("probability", chances), *(self.reasons(columns, rows) if self.reasons else ())]
 
 
-def check_free(identifier: str, *others: str) -> None:
+def check_free(*identifiers: str) -> None:
     """Before training, since an identifier is written beside the scores under its own name."""
-    if identifier in ("probability", "flagged", "control", *others):
-        raise InputError(f"The scores will have their own column {identifier!r}. Rename it in the input.")
+    check_distinct([*identifiers, "probability", *MARKS])
 
 
 def side_by_side(columns: list[pl.Series]) -> pl.DataFrame:
-    names = [column.name for column in columns]
-    for name in names:
-        if names.count(name) > 1 or name in ("flagged", "control"):
-            raise InputError(f"The scores already have a column {name!r}. Rename it in the input.")
+    check_distinct([*(column.name for column in columns), *MARKS])
     return pl.DataFrame(columns)

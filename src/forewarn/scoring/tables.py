@@ -7,12 +7,9 @@ import polars as pl
 from forewarn.fitted.model import TableInputs
 from forewarn.inputs.names import matching
 from forewarn.inputs.sources import FileOptions, RawTable
-from forewarn.parallel import spans
 from forewarn.progress import announce
 from forewarn.scoring.predictions import Predictor, side_by_side
 from forewarn.scoring.watch import Watch
-
-_CELLS_PER_SLICE = 16_000_000
 
 
 def identifiers_in(raw: RawTable, inputs: TableInputs) -> list[str]:
@@ -27,10 +24,9 @@ def score_table(
     watch = Watch(predictor.model, predictor.names)
     watch.see(base, height)
     watch.warn_of_features()
-    size = _CELLS_PER_SLICE // (len(predictor.model.scorer.columns(predictor.use)) + 8)
     scores = pl.concat(
         pl.DataFrame(predictor({name: values[rows] for name, values in base.items()}, rows.stop - rows.start))
-        for rows in spans(height, size) or [slice(0, 0)]
+        for rows in predictor.slices(height)
     )
     identifiers = identifiers_in(raw, inputs)
     carried = [name for name in dict.fromkeys(map(raw.find, carry)) if name not in identifiers]

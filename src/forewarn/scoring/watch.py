@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 
 from forewarn.errors import InputWarning
-from forewarn.evaluation.account import Search
 from forewarn.evaluation.drift import Profile, shifts
 from forewarn.evaluation.figures import amount
 from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
@@ -77,9 +76,8 @@ class Watch:
         inputs, names = self.inputs, steady_columns(self.inputs, self.names)
         if not isinstance(inputs, LogInputs):
             return names
-        search = msgspec.convert(self.model.findings["search"], Search)
-        models = [model.drivers for model in (search.stepwise, search.additive, search.boosted) if model]
-        main = {driver.name for drivers in models for driver in drivers[:_MAIN_DRIVERS]}
+        models = filter(None, map(self.model.findings["search"].get, ("stepwise", "additive", "boosted")))
+        main = {driver["name"] for model in models for driver in model["drivers"][:_MAIN_DRIVERS]}
         minor = {feature.name for feature in inputs.features} - main
         return [name for name in names if name not in minor]
 

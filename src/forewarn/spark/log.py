@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
 import polars as pl
 import pyarrow as pa
+from pyspark import cloudpickle
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
@@ -30,7 +32,7 @@ from forewarn.progress import announce
 from forewarn.spark.frames import SOURCE, as_raw, column, spark_schema, to_spark
 
 _PLACE, _BUCKET = "__forewarn_place", "__forewarn_bucket"
-_HEAD_ROWS, _BYTES_PER_EVENT = 10_000, 800
+_BYTES_PER_EVENT = 800
 
 Work = Callable[[EventLog], Iterable[pl.DataFrame]]
 
@@ -61,14 +63,17 @@ class SparkLog(Log):
     def __init__(self, origin: Origin) -> None:
         announce("Reading the log in Spark")
         frame: DataFrame = origin.source  # type: ignore[assignment]
-        origin, self._head = replace(origin, source=SOURCE), _head(frame)
-        survey = Survey(head := as_raw(self._head), origin.request, origin.options)
-        survey.add(head)
+        origin = replace(origin, source=SOURCE)
+        head = as_raw(frame.limit(0).toArrow())
+        survey = Survey(head, origin.request, origin.options)
+        for other in _surveys(frame, survey):
+            survey.merge(other)
         schema = survey.schema()
         until = None if origin.until is None else parse_time(origin.until, schema.timezone)
         self._reader = reader = _Reader(schema, origin, until)
         names = (schema.customer, schema.time, schema.event, *schema.values, *schema.labels)
         frame = frame.select(*(column(head.find(name)) for name in names if name))
+        self._head = frame.limit(100).toArrow()
         calendars = frame.mapInArrow(
             lambda batches: _encoded(
                 merge_calendars(reader.convert(batch)[1] for batch in batches)
@@ -92,7 +97,7 @@ class SparkLog(Log):
     def map_parts(self, work: Work) -> DataFrame:
         """`work` gives at least one frame for any part, and always the same columns."""
         reader, extent, census = self._reader, self._extent, self.census
-        schema = spark_schema(next(iter(work(reader.part(self._head.slice(0, 100), extent, census)))))
+        schema = spark_schema(next(iter(work(reader.part(self._head, extent, census)))))
         return self._by_bucket(
             lambda table: to_spark(pl.concat(work(reader.part(table, extent, census))), schema), schema
         )
@@ -110,13 +115,17 @@ class SparkLog(Log):
         return rows.repartition(2 * self._buckets, _BUCKET).groupBy(_BUCKET).applyInArrow(work, schema)
 
 
-def _head(frame: DataFrame) -> pa.Table:
-    """Rows to judge the columns by, with some values of each column that has any."""
-    head = frame.limit(_HEAD_ROWS).toArrow()
-    empty = [name for name in head.column_names if head[name].null_count == len(head) == _HEAD_ROWS]
-    return pa.concat_tables(
-        [head, *(frame.where(column(name).isNotNull()).limit(100).toArrow() for name in empty)]
-    )
+def _surveys(frame: DataFrame, blank: Survey) -> list[Survey]:
+    """One for each partition. They hold functions, so they travel as Spark's own tasks do."""
+
+    def survey(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        own = deepcopy(blank)
+        for batch in batches:
+            own.add(as_raw(batch))
+        yield pa.record_batch({"record": [cloudpickle.dumps(own)]})
+
+    records = frame.select(*map(column, blank.judged)).mapInArrow(survey, "record binary")
+    return [cloudpickle.loads(row.record) for row in records.collect()]
 
 
 def _encoded(record: msgspec.Struct) -> pa.Table:

@@ -11,6 +11,7 @@ from forewarn.evaluation.account import ColumnUse, Reading, Subject
 from forewarn.evaluation.figures import counted, percent
 from forewarn.inputs.dates import format_time
 from forewarn.inputs.events import LogSchema
+from forewarn.inputs.raw import RawTable
 from forewarn.inputs.tables import TableColumn
 from forewarn.timeline.durations import DAY
 from forewarn.timeline.features import Stream, stream_of
@@ -53,6 +54,13 @@ def log_reading(cohort: Cohort, uses: Mapping[int, str], others: Iterable[Column
         census.type_counts,
         cohort.periods(uses),
         tuple((format_time(start), format_time(end)) for start, end in census.outages),
+    )
+
+
+def table_reading(whole: RawTable, labelled: int, uses: Iterable[ColumnUse]) -> Reading:
+    read = whole.frame.height
+    return Reading(
+        whole.source, read, labelled, {"no target": read - labelled} if read > labelled else {}, tuple(uses)
     )
 
 

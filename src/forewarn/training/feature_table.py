@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from forewarn.errors import InputError
 from forewarn.inputs.events import EventLog, Log
+from forewarn.outputs import check_distinct
 from forewarn.parallel import spans
 from forewarn.scoring.logs import scoring_cutoffs
 from forewarn.timeline.candidates import every_feature, likeliest_features, menu_for
@@ -45,8 +45,7 @@ class FeatureTable:
             menu = menu_for(log, target.horizon, windows, target.activity)
         default = windows is None and measures is None
         features = likeliest_features(menu, _DEFAULT_FEATURES) if default else every_feature(menu, measures)
-        if (name := log.schema.customer) in ("cutoff", "label", "days_to_outcome"):
-            raise InputError(f"The features already have a column {name!r}. Rename it in the log.")
+        check_distinct([log.schema.customer, "cutoff", "label", "days_to_outcome"])
         return cls(features, cutoffs, labeller)
 
     def __call__(self, part: EventLog, sliced: bool = True) -> Iterator[pl.DataFrame]:

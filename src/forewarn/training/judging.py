@@ -25,7 +25,14 @@ from forewarn.scoring.logs import SnapshotReader
 from forewarn.scoring.reasons import levels_of
 from forewarn.scoring.watch import steady_columns
 from forewarn.timeline.durations import format_duration, grain
-from forewarn.training.accounts import column_uses, file_name, log_reading, log_subject, table_subject
+from forewarn.training.accounts import (
+    column_uses,
+    file_name,
+    log_reading,
+    log_subject,
+    table_reading,
+    table_subject,
+)
 from forewarn.training.cohort import Cohort
 from forewarn.training.overlap import FINGERPRINT, overlap_caveat
 from forewarn.training.table_rows import TableRows, with_labels
@@ -79,10 +86,7 @@ def judge_on_table(
     raw, labels = with_labels(whole, read_classes(whole, inputs.target, classes=model.classes)[0])
     rows = TableRows(raw, labels, model.classes, inputs, options)
     held_out = rows.held_out(segments=None if by is None else _segments(raw.frame[raw.find(by)]))
-    left_out = {"no target": blank} if (blank := whole.frame.height - len(labels)) else {}
-    reading = Reading(
-        raw.source, whole.frame.height, len(labels), left_out, tuple(column_uses(inputs.columns))
-    )
+    reading = table_reading(whole, len(labels), column_uses(inputs.columns))
     caveat = overlap_caveat(model.findings.get(FINGERPRINT, []), rows.examples, list(model.readings))
     judged_on = f"the rows of {file_name(raw.source)}" + (caveat and f", {caveat}")
     population = model.findings["subject"]["population"]

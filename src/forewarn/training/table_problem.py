@@ -7,7 +7,7 @@ import numpy as np
 
 from forewarn.encoding.splits import dealt_splits
 from forewarn.errors import InputError
-from forewarn.evaluation.account import ColumnUse, Reading
+from forewarn.evaluation.account import ColumnUse
 from forewarn.evaluation.figures import counted
 from forewarn.fitted.model import TableInputs
 from forewarn.inputs.dates import NO_TIME
@@ -17,7 +17,7 @@ from forewarn.inputs.sources import FileOptions, RawTable
 from forewarn.inputs.tables import infer_columns, read_classes, read_keys, read_numbers, read_times
 from forewarn.progress import announce
 from forewarn.scoring.predictions import check_free
-from forewarn.training.accounts import column_uses, file_name, table_subject
+from forewarn.training.accounts import column_uses, file_name, table_reading, table_subject
 from forewarn.training.leaks import GIVES_AWAY, leak_error, lone_aucs
 from forewarn.training.overlap import fingerprint, overlap_caveat
 from forewarn.training.problem import Examples, Problem
@@ -57,8 +57,7 @@ def table_problem(
         *(column.source for column in columns if column.role == IDENTIFIER),
     }
     identifiers = sorted((name for name in raw.frame.columns if name in passed), key=lambda n: n != customer)
-    for name in identifiers:
-        check_free(name)
+    check_free(*identifiers)
     inputs = TableInputs(
         options.layout,
         tuple(column for column in columns if column.has_values),
@@ -95,14 +94,7 @@ def table_problem(
         which = f"a fifth of the {kind}" if times is None else "the latest fifth of the rows"
         judged_on = f"{which}, which no choice has seen"
     uses = [ColumnUse(name, role) for name, role in special.items()] + column_uses(columns)
-    unlabelled = whole.frame.height - len(labels)
-    reading = Reading(
-        raw.source,
-        whole.frame.height,
-        len(labels),
-        {"no target": unlabelled} if unlabelled else {},
-        tuple(uses),
-    )
+    reading = table_reading(whole, len(labels), uses)
     subject = table_subject(inputs.target, classes, raw.source, judged_on)
     return Problem(development, held_out, rows.examples, outcomes, inputs, subject, reading)
 
