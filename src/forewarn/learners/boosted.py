@@ -34,9 +34,16 @@ class FoldBooster:
     """The first `kept` folds keep their binned data from one setting to the next."""
 
     def __init__(
-        self, data: FoldDatasets, classes: int, seed: int, metric: str = "log_loss", kept: int = 0
+        self,
+        data: FoldDatasets,
+        classes: int,
+        seed: int,
+        metric: str = "log_loss",
+        kept: int = 0,
+        every_other: Parameters | None = None,
     ) -> None:
         self.data, self.folds, self.metric, self.kept = data, data.folds, metric, kept
+        self.every_other = every_other or {}
         objective = (
             {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
         )
@@ -94,9 +101,8 @@ class FoldBooster:
 
         def run(work: tuple[int, Pair]) -> Result:
             number, (train, valid) = work
-            return fit(
-                number, lightgbm.Booster(settings | {"seed": settings["seed"] + number}, train), valid, stop
-            )
+            own = {"seed": settings["seed"] + number} | (self.every_other if number % 2 else {})
+            return fit(number, lightgbm.Booster(settings | own, train), valid, stop)
 
         try:
             pairs = self.data.pairs(numbers, settings, keep=max(numbers, default=0) < self.kept)

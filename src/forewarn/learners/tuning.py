@@ -40,6 +40,8 @@ class Tuning:
     seconds: float | None = None
     """A time budget, which replaces `guided_trials`."""
     seed: int = 0
+    every_other: Parameters = field(default_factory=dict)
+    """Further settings for every other fold, which make the ensemble more varied."""
 
 
 @dataclass(frozen=True)
@@ -59,19 +61,18 @@ class Tuned:
 
 
 def starting_parameters(rows: int, columns: int, classes: int) -> Parameters:
-    """Small, well-regularised trees that each see a part of the columns. More data bears larger steps."""
+    """Trees that each see a part of the columns. More data bears more leaves and larger steps."""
+    scale, work = rows**0.5, rows * (columns + 20) * (classes - 1)
     return {
-        "learning_rate": round(
-            float(np.clip((rows * (columns + 20) * (classes - 1)) ** 0.5 / 40_000, 0.04, 0.12)), 3
-        ),
-        "num_leaves": int(np.clip(rows**0.5 / 8, 6, 48)),
+        "learning_rate": round(float(np.clip(work**0.5 / 30_000, 0.07, 0.12)), 3),
+        "num_leaves": int(np.clip(scale / 4, 6, 64)),
         "max_depth": 8,
-        "min_data_in_leaf": int(np.clip(rows / 100, 2, 40)),
+        "min_data_in_leaf": int(np.clip(scale / 10, 2, 40)),
         "min_gain_to_split": 0.0,
         "lambda_l1": 0.001,
-        "lambda_l2": 10.0 if rows > 500 else 1.0,
+        "lambda_l2": round(float(np.clip(scale / 35, 1, 10)), 1),
         "max_bin": 63,
-        "feature_fraction": float(np.clip(2.5 / columns**0.5, 0.1, 1)),
+        "feature_fraction": float(np.clip(3.75 / columns**0.5, 0.1, 1)),
         "bin_construct_sample_cnt": 10_000,
     }
 
@@ -81,7 +82,7 @@ def tune(data: FoldDatasets, classes: int, tuning: Tuning) -> Tuned:
     check_choice("metric", tuning.metric, ["log_loss", "auc"] if classes == 2 else ["log_loss"])
     folds = data.folds
     began, screening = monotonic(), min(_SCREENING_FOLDS, len(folds))
-    booster = FoldBooster(data, classes, tuning.seed, tuning.metric, kept=screening)
+    booster = FoldBooster(data, classes, tuning.seed, tuning.metric, screening, tuning.every_other)
     start = booster.validate(tuning.start, range(len(folds)))
     search = _Search(booster, tuning, start[:screening])
     interrupted = False

@@ -13,7 +13,7 @@ from forewarn.learners.tuning import Tuning, starting_parameters, tune
 from forewarn.training.design import Design
 from forewarn.training.effort import Effort
 
-_MAJOR_COLUMNS, _FEWEST_USEFUL_TRIALS = 24, 4
+_MAJOR_COLUMNS, _FEWEST_USEFUL_TRIALS, _FEW_ROWS = 24, 4, 10_000
 
 
 class BoostedModel:
@@ -25,12 +25,15 @@ class BoostedModel:
         self._minor = [name for name in names if name in design.fixed and name in minor]
         self.names = self._codes + self._major + self._minor
         data = self._data(design, design.validated)
-        self.tuned = tune(data, self.classes, self._tuning(design))
+        self.tuning = self._tuning(design)
+        self.tuned = tune(data, self.classes, self.tuning)
         self.log_odds = data.folds.out_of_fold([fit.log_odds for fit in self.tuned.fits])
         self.predictor, self.influence = ensemble(self.names, self.tuned.texts)
 
     def refit(self, design: Design) -> None:
-        booster = FoldBooster(self._data(design, None), self.classes, self.effort.seed)
+        booster = FoldBooster(
+            self._data(design, None), self.classes, self.effort.seed, every_other=self.tuning.every_other
+        )
         texts = booster.refit(self.tuned.parameters, self.tuned.trees)
         self.predictor, self.influence = ensemble(self.names, texts)
 
@@ -60,13 +63,17 @@ class BoostedModel:
             # Snapshots of one customer repeat each other, and random thresholds cannot memorise them.
             start |= {
                 "extra_trees": True,
-                "num_leaves": max(5, start["num_leaves"] // 3),
-                "learning_rate": 0.06,
+                "num_leaves": int(np.clip(rows**0.5 / 24, 5, 16)),
+                "min_data_in_leaf": int(np.clip(rows / 100, 2, 40)),
+                "lambda_l2": 10.0 if rows > 500 else 1.0,
+                "feature_fraction": start["feature_fraction"] * 2 / 3,
+                "learning_rate": 0.1 if rows > _FEW_ROWS else 0.07,
             }
         trials = effort.trials
         if trials is None:
+            # Tuning mostly gains by finding simpler trees, which a blend has in its other models already.
             trials = int(np.clip(6e6 / (rows * (columns + 20) * (self.classes - 1)), 0, 10))
-            trials *= trials >= _FEWEST_USEFUL_TRIALS
+            trials *= trials >= _FEWEST_USEFUL_TRIALS and len(effort.kinds(self.classes)) == 1
         # A third of the budget is left for the refit and the report.
         seconds = None if effort.budget is None else 0.67 * effort.budget - (monotonic() - effort.began)
         random = 5 if seconds is not None else min(trials, max(3, trials // 3))
@@ -77,6 +84,8 @@ class BoostedModel:
             guided_trials=trials - random,
             seconds=seconds,
             seed=effort.seed,
+            # Random thresholds give smoother effects, which suits few rows, but they miss narrow ones.
+            every_other={"extra_trees": True} if rows < _FEW_ROWS else {},
         )
 
 

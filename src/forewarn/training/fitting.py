@@ -35,7 +35,7 @@ _ROWS_TO_CHOOSE_BY = 12_000
 def fit(problem: Problem, effort: Effort) -> FittedModel:
     examples = problem.development
     kinds, binary = effort.kinds(len(examples.classes)), len(examples.classes) == 2
-    folds = effort.folds or (8 if len(examples) < 10_000 and not examples.on_log else 4)
+    folds = effort.folds or (8 if len(examples) < 2_000 and not examples.on_log else 4)
     # With no refit to come, the models that are validated are the ones that are saved.
     thorough = problem.final is examples or effort.budget is not None
     design = Design(examples, folds, effort.seed, None if thorough else _ROWS_TO_CHOOSE_BY)
@@ -86,6 +86,9 @@ def _blends(log_odds: Mapping[str, np.ndarray], examples: Examples) -> tuple[dic
     shares = (
         blend_shares(log_odds, y, weights, examples.units) if len(blends) > 1 else dict.fromkeys(blends, 1.0)
     )
+    if examples.on_log and len(blends) > 1:
+        # A fold judges one of the ensemble's models, and their random thresholds average out only together.
+        shares = {kind: (shares.get(kind, 0) + (kind == "boosted")) / 2 for kind in shares | {"boosted": 0}}
     if len(shares) == 1:
         return blends, next(iter(shares))
     return blends | {"blend": calibrate(log_odds, shares, y, weights)}, "blend"

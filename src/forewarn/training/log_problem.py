@@ -93,10 +93,14 @@ def log_problem(
     ]
     growing = [f.name for f in features if f.measure == "tenure" or f.measure.startswith("gap_")]
     cutoffs = cohort.labelled.snapshots.cutoffs
+
+    def steadied(rows: Examples, at: np.ndarray) -> Examples:
+        return levelled(capped(rows, growing), at, habits, target.horizon, census.start)
+
     return Problem(
-        levelled(capped(examples[training], growing), cutoffs[training], habits),
+        steadied(examples[training], cutoffs[training]),
         examples[backtest],
-        levelled(capped(examples, growing), cutoffs, habits),
+        steadied(examples, cutoffs),
         cohort.held_out(backtest),
         inputs,
         log_subject(cohort, f"{latest}, which no choice has seen"),

@@ -10,9 +10,12 @@ from forewarn.training.problem import Examples
 from forewarn.training.terms import column_transform
 
 _MOST_PERIODS, _LARGEST_SHIFT, _PENALTY, _CAP = 48, 1.5, 0.002, 0.95
+_FEWEST_FOR_A_TREND = 4
 
 
-def levelled(examples: Examples, cutoffs: np.ndarray, habits: Sequence[str]) -> Examples:
+def levelled(
+    examples: Examples, cutoffs: np.ndarray, habits: Sequence[str], horizon: int, start: int
+) -> Examples:
     """Weighted so that every cutoff looks like a typical recent one.
 
     A holiday or a sale moves everyone's outcome at one cutoff. Left in, it is learnt through features that
@@ -28,9 +31,26 @@ def levelled(examples: Examples, cutoffs: np.ndarray, habits: Sequence[str]) -> 
     columns = [transform.apply(examples.base[name]) for name, transform in transforms.items() if transform]
     x = np.array([*columns, *(periods == period for period in range(count))], np.float32).T
     shifts = fit_ridge(x, y, examples.weights, _PENALTY).coefficients[-count:]
-    typical = np.average(shifts, weights=np.bincount(periods) * np.linspace(1, 3, count))
+    sizes = np.bincount(periods)
+    typical = _present_level(shifts, sizes, np.bincount(periods, cutoffs - start) / sizes / horizon)
     weights = np.exp(np.clip(shifts - typical, -_LARGEST_SHIFT, _LARGEST_SHIFT)[periods] * (0.5 - y))
     return replace(examples, weights=weights / weights.mean())
+
+
+def _present_level(shifts: np.ndarray, sizes: np.ndarray, ages: np.ndarray) -> float:
+    """The mean of the shifts, moved to the end of their trend as far as that stands out from the seasons.
+
+    `ages` are the log's, in horizons. As a log grows, so do everyone's totals, and the same totals mean more
+    risk. That drift slows with time, so the trend is in the logarithm of the age.
+    """
+    mean = np.average(shifts, weights=sizes * np.linspace(1, 3, len(shifts)))
+    independent = min(len(ages), np.ptp(ages) + 1)  # cutoffs within a horizon share their outcomes
+    if independent <= 2 or len(ages) < _FEWEST_FOR_A_TREND:
+        return float(mean)
+    trend = np.polyval(np.polyfit(np.log(ages), shifts, 1, w=sizes**0.5), np.log(ages))
+    noise = np.var(shifts - trend) / (independent - 2)
+    trust = max(0.0, 1 - 2 * noise / max(np.var(trend), 1e-12))
+    return float(mean + trust * (trend[-1] - mean))
 
 
 def capped(examples: Examples, growing: Sequence[str]) -> Examples:
