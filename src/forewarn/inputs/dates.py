@@ -12,7 +12,15 @@ from forewarn.errors import InputError
 from forewarn.inputs.days import DAY_FIRST, MONTH_FIRST, ORDERS, YEAR_FIRST, order_of
 from forewarn.inputs.options import FileOptions
 from forewarn.inputs.raw import Mention, RawTable, as_strings, first_true, numbered
-from forewarn.inputs.stamps import DAY, EARLIEST, LATEST, formatted_times, take_apart, uniform_times
+from forewarn.inputs.stamps import (
+    DAY,
+    EARLIEST,
+    LATEST,
+    formatted_times,
+    is_word_or_number,
+    take_apart,
+    uniform_times,
+)
 
 NO_TIME = np.iinfo(np.int64).min
 _FORMAT_HINT = "--date-format, such as %d/%m/%Y or %m/%d/%Y"
@@ -124,7 +132,10 @@ def looks_like_dates(column: pl.Series) -> bool:
         return True
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return False
-    for cells in (column.drop_nulls().head(20), column):  # a column of words fails at once
+    first = column.drop_nulls().head(20)
+    if any(map(is_word_or_number, first)):
+        return False
+    for cells in (first, column):  # most other columns fail at once
         table = take_apart(cells).table.drop_nulls("text")
         dated = pl.coalesce(*ORDERS).is_not_null() & pl.col("count").is_null() & (pl.col("text") != "0")
         if not table.select(dated.all()).item():

@@ -20,6 +20,7 @@ _STAMP = (
     r"(?:[:.](?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)?\s*(?:(?<half>[ap])\.?m\.?)?\s*"
     r"(?<zone>(?:z|utc|gmt)?(?:(?<sign>[-+])(?<east>[0-9]{1,2}):?(?<east_minute>[0-9]{2})?)?)(?: utc)?)?$"
 )
+_NUMBER = "[0-9]+([.,][0-9]+)?"
 _BLANKS = [*NO_VALUE, "nat", "0000-00-00", "0000-00-00 00:00:00"]
 # Each way to count time fills its own range of numbers for the years that logs cover.
 COUNTS = {
@@ -73,11 +74,19 @@ def formatted_times(text: pl.Series, layout: str) -> pl.Series:
     return times.set(too_early.fill_null(False), None) if too_early.any() else times
 
 
+def is_word_or_number(cell: str) -> bool:
+    """Whether a cell surely spells no date, which takes far less time to tell than `take_apart` does."""
+    text = cell.strip().lower()
+    return text not in _BLANKS and not (
+        re.search("[0-9]{2}", text) and not re.fullmatch(f"-?{_NUMBER}", text)
+    )
+
+
 def take_apart(column: pl.Series) -> Stamps:
     codes, distinct = distinct_values(column)
     text = as_strings(distinct).str.strip_chars().str.to_lowercase()
     text = text.set(text.is_in(_BLANKS).fill_null(False), None)
-    counted = text.str.contains(r"^[0-9]+([.,][0-9]+)?$").fill_null(False)
+    counted = text.str.contains(f"^{_NUMBER}$").fill_null(False)
     counts, written = _counted(text.set(~counted, None)), _written(text.set(counted, None))
     table = pl.DataFrame({"text": text, "count": counts["count"]}).with_columns(
         *(written[order].fill_null(counts["time"]) for order in ORDERS),
