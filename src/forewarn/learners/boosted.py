@@ -18,6 +18,7 @@ Parameters = dict[str, Any]
 Result = TypeVar("Result")
 
 _ROUNDS_PER_CHECK = 5
+_LEARNING_TO_JUDGE_BY = 3  # trees times the learning rate; before it, the loss has not begun to level off
 _LEAST_GAIN = 2e-5  # on classes that separate, the loss would otherwise keep falling for thousands of trees
 
 
@@ -28,6 +29,7 @@ class FoldFit:
     loss: float
     """Log loss, or minus the AUC."""
     log_odds: np.ndarray
+    pruned: bool
 
 
 class FoldBooster:
@@ -58,23 +60,32 @@ class FoldBooster:
         }
 
     def validate(
-        self, parameters: Parameters, numbers: Sequence[int], most_trees: int = 5000
+        self,
+        parameters: Parameters,
+        numbers: Sequence[int],
+        most_trees: int = 5000,
+        rivals: Sequence[FoldFit] = (),
     ) -> list[FoldFit]:
+        """A fold is given up once it has no hope of catching its rival."""
+
         def fit(
             number: int, booster: lightgbm.Booster, valid: lightgbm.Dataset, stop: threading.Event
         ) -> FoldFit:
             booster.add_valid(valid, "valid")
             patience = min(max(20, 2 / parameters["learning_rate"]), 200)
-            best = (np.inf, 0, np.empty(0))
+            best, curve, pruned = (np.inf, 0, np.empty(0)), [], False
             most = min(most_trees, parameters.get("num_iterations", most_trees))
             for trees in range(_ROUNDS_PER_CHECK, most + _ROUNDS_PER_CHECK, _ROUNDS_PER_CHECK):
                 _grow(booster, _ROUNDS_PER_CHECK, stop)
                 chances = _validation_chances(booster)
                 if (loss := self._loss(number, chances)) < best[0] - _LEAST_GAIN:
                     best = (loss, trees, chances)
-                if trees - best[1] >= patience:
+                curve.append(best[0])
+                warm = trees * parameters["learning_rate"] >= _LEARNING_TO_JUDGE_BY
+                pruned = bool(rivals) and warm and _hopeless(curve, rivals[number].loss)
+                if pruned or trees - best[1] >= patience:
                     break
-            return FoldFit(booster.model_to_string(best[1]), best[1], best[0], _log_odds(best[2]))
+            return FoldFit(booster.model_to_string(best[1]), best[1], best[0], _log_odds(best[2]), pruned)
 
         return self._on_folds(fit, parameters, numbers)
 
@@ -118,6 +129,11 @@ class FoldBooster:
         if not weights.any():
             return 0.0
         return -(auc(y, chances, weights) or 0.5) if self.metric == "auc" else log_loss(y, chances, weights)
+
+
+def _hopeless(curve: list[float], goal: float) -> bool:
+    """A loss that nears its floor as slowly as `trees ** -0.5` has 2.4 times its last half's fall to go."""
+    return curve[-1] - goal > 2.5 * (curve[(len(curve) - 1) // 2] - curve[-1])
 
 
 def _grow(booster: lightgbm.Booster, trees: int, stop: threading.Event) -> None:

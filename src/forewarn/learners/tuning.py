@@ -135,9 +135,10 @@ class _Search:
         # A trial that is still behind after twice the start's learning is not worth finishing.
         learning = max(fit.trees for fit in self.start) * self.tuning.start["learning_rate"]
         most_trees = int(min(50 + 2 * learning / parameters["learning_rate"], 5000))
-        fits = self.booster.validate(parameters, range(len(self.start)), most_trees)
+        fits = self.booster.validate(parameters, range(len(self.start)), most_trees, self.best[2])
         better = _mean_loss(fits) < _mean_loss(self.best[2])
-        self._record(parameters, fits, pruned=not better and max(fit.trees for fit in fits) >= most_trees)
+        cut_short = any(fit.pruned or fit.trees >= most_trees for fit in fits)
+        self._record(parameters, fits, pruned=cut_short and not better)
         if better:
             self.best = (len(self.trials) - 1, parameters, fits)
         return _mean_loss(fits)
