@@ -52,6 +52,24 @@ def test_a_trial_on_reused_bins_equals_a_fresh_fit(change):
     assert after.loss != before.loss
 
 
+def test_only_a_fit_that_cannot_catch_its_rival_is_given_up():
+    y = (X[:, 0] * X[:, 1] > 0).astype(float)  # stumps cannot learn this
+    folds = Folds.of_matrix(X, y, np.ones(len(y)), list(StratifiedKFold(2).split(X, y)))
+    booster, deep = FoldBooster(FoldDatasets(folds), 2, seed=0), starting_parameters(*X.shape, 2)
+    [rival] = booster.validate(deep, [0])
+    [stumps] = booster.validate(deep | {"num_leaves": 2, "learning_rate": 0.5}, [0], rivals=[rival])
+    [winner] = booster.validate(deep, [0], rivals=[stumps])
+    assert stumps.pruned and stumps.trees <= 10
+    assert (winner.pruned, winner.text) == (False, rival.text)
+
+
+def test_every_other_fold_takes_its_own_settings():
+    folds = Folds.of_matrix(X, Y, np.ones(len(Y)), list(StratifiedKFold(4).split(X, Y)))
+    booster = FoldBooster(FoldDatasets(folds), 2, seed=0, every_other={"extra_trees": True})
+    texts = booster.refit(starting_parameters(*X.shape, 2), 5)
+    assert ["[extra_trees: 1]" in text for text in texts] == [False, True, False, True]
+
+
 def test_trials_keep_to_the_bounds_and_a_clear_gain_is_taken():
     bounds = {"learning_rate": (0.01, 0.4), "num_leaves": (10, 12), "bagging_fraction": [0.8]}
     model = brief({"max_bin": 31, "min_data_in_leaf": 10}, bounds=bounds, random_trials=5).fit(X, Y)

@@ -8,7 +8,7 @@ import numpy as np
 from forewarn.errors import InputError
 from forewarn.learners.sources import ColumnSource, contiguous
 from forewarn.learners.tiles import sum_over_tiles
-from forewarn.parallel import spans, summing_kernel
+from forewarn.parallel import summing_kernel
 
 _BLOCK_CELLS = 50_000  # a centred block stays in the second-level cache until BLAS has read it
 
@@ -47,32 +47,12 @@ def centred_products(
     """With `c = x - centres`: the rows of `vectors @ c`, then `weights @ c**2`. Vectors come by the tile."""
     x = contiguous(x).view()
     x.flags.writeable = False  # one compiled signature, whoever owns the memory
-    multiply = _by_columns if x.flags.f_contiguous else _by_rows
-    return sum_over_tiles(lambda rows: multiply(x, rows, centres, weights[rows], vectors(rows)), len(x))
 
+    def of_tile(rows: slice) -> np.ndarray:
+        tile = np.require(centres, np.float64, ["C", "W"]), weights[rows], np.ascontiguousarray(vectors(rows))
+        return _by_columns(x.T, rows.start, *tile) if x.flags.f_contiguous else _by_rows(x[rows], *tile)
 
-def _by_rows(
-    x: np.ndarray, rows: slice, centres: np.ndarray, weights: np.ndarray, vectors: np.ndarray
-) -> np.ndarray:
-    sums, height = np.zeros((len(vectors) + 1, x.shape[1])), max(16, _BLOCK_CELLS // x.shape[1])
-    block = np.empty((min(height, len(weights)), x.shape[1]))
-    for span in spans(len(weights), height):
-        centred = block[: span.stop - span.start]
-        _centre_rows(x[rows][span], centres, weights[span], centred, sums[-1])
-        sums[:-1] += vectors[:, span] @ centred
-    return sums
-
-
-def _by_columns(
-    x: np.ndarray, rows: slice, centres: np.ndarray, weights: np.ndarray, vectors: np.ndarray
-) -> np.ndarray:
-    sums, width = np.empty((len(vectors) + 1, x.shape[1])), _BLOCK_CELLS // len(weights)
-    block = np.empty((min(width, x.shape[1]), len(weights)))
-    for span in spans(x.shape[1], width):
-        centred = block[: span.stop - span.start]
-        _centre_columns(x.T[span], rows.start, centres[span], weights, centred, sums[-1, span])
-        np.matmul(vectors, centred.T, out=sums[:-1, span])
-    return sums
+    return sum_over_tiles(of_tile, len(x))
 
 
 def _moments(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -84,30 +64,45 @@ def _moments(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 @summing_kernel
-def _centre_rows(
-    x: np.ndarray, centres: np.ndarray, weights: np.ndarray, centred: np.ndarray, squares: np.ndarray
-) -> None:
-    for row in range(len(x)):
-        weight = weights[row]
-        for column in range(len(centres)):
-            value = x[row, column] - centres[column]
-            centred[row, column] = value
-            squares[column] += weight * value * value
+def _by_rows(x: np.ndarray, centres: np.ndarray, weights: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    count, width = len(vectors), len(centres)
+    sums, height = np.zeros((count + 1, width)), max(16, _BLOCK_CELLS // width)
+    block = np.empty((height, width))
+    for first in range(0, len(x), height):
+        centred, piece = block[: len(x) - first], np.empty((count, min(height, len(x) - first)))
+        for row in range(len(centred)):
+            weight = weights[first + row]
+            for column in range(width):
+                value = x[first + row, column] - centres[column]
+                centred[row, column] = value
+                sums[count, column] += weight * value * value
+            for place in range(count):
+                piece[place, row] = vectors[place, first + row]
+        products = np.dot(piece, centred)
+        for place in range(count):
+            for column in range(width):
+                sums[place, column] += products[place, column]
+    return sums
 
 
 @summing_kernel
-def _centre_columns(
-    columns: np.ndarray,
-    first_row: int,
-    centres: np.ndarray,
-    weights: np.ndarray,
-    centred: np.ndarray,
-    squares: np.ndarray,
-) -> None:
-    for column in range(len(columns)):
-        values, centre, square = columns[column, first_row:], centres[column], 0.0
-        for row in range(len(weights)):
-            value = values[row] - centre
-            centred[column, row] = value
-            square += weights[row] * value * value
-        squares[column] = square
+def _by_columns(
+    columns: np.ndarray, first_row: int, centres: np.ndarray, weights: np.ndarray, vectors: np.ndarray
+) -> np.ndarray:
+    """A whole tile in one call, since threads that return to Python after each block wait on its lock."""
+    count, width = len(vectors), _BLOCK_CELLS // len(weights)
+    sums, block = np.empty((count + 1, len(columns))), np.empty((min(width, len(columns)), len(weights)))
+    for first in range(0, len(columns), width):
+        centred = block[: len(columns) - first]
+        for column in range(len(centred)):
+            values, centre, square = columns[first + column, first_row:], centres[first + column], 0.0
+            for row in range(len(weights)):
+                value = values[row] - centre
+                centred[column, row] = value
+                square += weights[row] * value * value
+            sums[count, first + column] = square
+        products = np.dot(vectors, centred.T)
+        for place in range(count):
+            for column in range(len(centred)):
+                sums[place, first + column] = products[place, column]
+    return sums

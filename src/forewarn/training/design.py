@@ -131,6 +131,9 @@ class Design:
                 values = self._column(column, fold, train, valid) if isinstance(column, str) else column
                 with np.errstate(over="ignore"):
                     values = values.astype(np.float32, copy=False)
+                if fold == _WHOLE:
+                    x[:, place] = values
+                    continue
                 values.take(train, out=x[:, place], mode="clip")
                 values.take(valid, out=valid_x[:, place], mode="clip")
 
