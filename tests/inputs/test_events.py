@@ -71,6 +71,22 @@ def test_columns_are_sorted_into_values_texts_and_the_rest():
         assert msgspec.json.decode(msgspec.json.encode(record), type=type(record)) == record
 
 
+def test_calendar_parts_counted_dates_and_row_names_are_not_summed():
+    unused = ["WEEK_NO", "day_of_week", "order_month", "rownames", "year"]
+    values = ("created_items", "minutes", "price_per_day")
+    frame = log_of(**{name: [1, 2] for name in (*unused, *values)}, date_shipped=[20240105, None], upc=[5, 6])
+    schema = read_events(frame).schema
+    assert (schema.values, schema.texts) == (values, ("upc",))
+    assert set(schema.ignored) == {*unused, "date_shipped"}
+    assert read_events(frame, value="year").schema.values == ("year",)
+
+
+def test_a_household_is_the_customer_only_if_no_other_column_is():
+    frame = log_of(household_id=[1, 2])
+    assert read_events(frame).schema.customer == "user"
+    assert read_events(frame.drop("user")).schema.customer == "household_id"
+
+
 def test_a_word_among_amounts_is_refused():
     frame = pl.DataFrame({"user": "a", "date": "2024-01-01", "paid": ["1.5", "2", "free"]})
     with pytest.raises(InputError, match=r"'free' in column 'paid'.*row 3"):

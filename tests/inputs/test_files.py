@@ -88,6 +88,11 @@ def test_frames(purchases, contents):
     assert read_events(pandas).from_pandas
 
 
+def test_mostly_blank_first_rows_do_not_hide_a_header_with_an_unnamed_column(write):
+    frame = read_frame(write(",a,b,c,d\n0,1,,,\n1,,,,\n" + "2,3,4,5,6\n" * 9)).frame
+    assert (frame.columns, frame.height) == (["Unnamed: 0", *"abcd"], 11)
+
+
 def test_a_pandas_column_of_mixed_objects():
     frame = pd.DataFrame({"user": [7, "007", None, 7.0], "date": "2024-01-01"})
     assert read_events(frame).customer_keys.to_list() == ["007", "7"]

@@ -4,9 +4,17 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from forewarn.errors import InputError
-from forewarn.inputs.sources import read_frame
-from forewarn.inputs.tables import TableColumn, infer_columns, read_classes, recognise, table_values
+from forewarn.errors import InputError, InputWarning
+from forewarn.inputs.dates import format_time
+from forewarn.inputs.sources import FileOptions, read_frame
+from forewarn.inputs.tables import (
+    TableColumn,
+    infer_columns,
+    read_classes,
+    read_times,
+    recognise,
+    table_values,
+)
 
 ROWS = 3000
 RNG = np.random.default_rng(0)
@@ -37,6 +45,7 @@ def described(raw):
         ("x", ["01234", "90210"], "category"),
         ("x", ["1", "2", "3+"], "category"),
         ("x", pl.Series(["1", "2"], dtype=pl.Categorical), "category"),
+        ("industry_code", ["A", *(f"{code}.11" for code in range(10, 40))] * 2, "category"),
         ("x", ["May", "June"], "category"),
         ("x", ["1.5", " ", "NA"], "number"),
         ("x", ["2024-01-01", None], "date"),
@@ -48,6 +57,22 @@ def described(raw):
 )
 def test_roles(name, cells, role):
     assert described(table(**{name: cells}))[0].role == role
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), [("tenure", list(map(str, range(30)))), ("signup_date", ["2024-01-01", "2024-02-01"])]
+)
+def test_a_word_that_turns_a_column_to_text_is_named(name, cells):
+    with pytest.warns(InputWarning, match=f"read as text: 'unknown' in column '{name}'"):
+        assert described(table(**{name: [*cells, "unknown"] * 2}))[0].role == "category"
+
+
+@pytest.mark.parametrize("date_format", [None, "%d/%m/%y"])
+def test_two_digit_years(date_format):
+    times = read_times(
+        table(born=["25/03/50", "14/07/68", "01/02/49"]), "born", FileOptions(date_format=date_format)
+    )
+    assert list(map(format_time, times)) == ["1950-03-25", "1968-07-14", "2049-02-01"]
 
 
 def test_a_role_can_be_stated():

@@ -9,7 +9,7 @@ from forewarn.errors import InputError, listing
 from forewarn.inputs import names
 from forewarn.inputs.dates import NO_TIME, TimeEvidence, check_timezone, parse_times, time_spelling
 from forewarn.inputs.identifiers import code_column, code_identifiers
-from forewarn.inputs.numbers import judge_numbers, parse_numbers
+from forewarn.inputs.numbers import judged_numbers
 from forewarn.inputs.options import NO_OPTIONS, FileOptions
 from forewarn.inputs.raw import RawTable
 from forewarn.limits import check_limit
@@ -43,10 +43,9 @@ def read_keys(raw: RawTable, name: str) -> pl.Series:
     return coded.keys.extend_constant(None, 1).gather(coded.codes)
 
 
-def read_numbers(raw: RawTable, name: str, options: FileOptions = NO_OPTIONS, usual: str = "") -> np.ndarray:
+def read_numbers(raw: RawTable, name: str, options: FileOptions = NO_OPTIONS) -> np.ndarray:
     """float64, with NaN for a blank. Infinities are kept."""
-    name = raw.find(name)
-    return parse_numbers(raw, name, judge_numbers(raw, name, options, usual)).to_numpy()
+    return judged_numbers(raw, name, options).to_numpy()
 
 
 def read_times(

@@ -37,7 +37,7 @@ class TimeEvidence:
     differing: dict[tuple[str, str], Mention] = field(default_factory=dict)
     spans: dict[str, tuple[int, int]] = field(default_factory=dict)
     dotted: bool = False
-    unreadable: bool = False
+    unreadable: Mention | None = None
 
     def add(self, raw: RawTable, name: str) -> "TimeEvidence":
         if (times := raw.study(uniform_times, name)) is not None:
@@ -48,7 +48,8 @@ class TimeEvidence:
         readable = table.select(pl.any_horizontal(pl.col(*ORDERS).is_not_null())).to_series()
         self.zoned = self.zoned or bool(table["zoned"].any())
         self.counts |= set(table["count"].drop_nulls().unique())
-        self.unreadable = self.unreadable or bool((table["text"].is_not_null() & ~readable).any())
+        if not self.unreadable and (code := first_true(table["text"].is_not_null() & ~readable)) is not None:
+            self.unreadable = raw.mention(name, stamps.first_row(code))
         for index, order in enumerate(ORDERS):
             if (code := first_true(readable & table[order].is_null())) is not None:
                 self.against.setdefault(order, raw.mention(name, stamps.first_row(code)))
@@ -83,6 +84,11 @@ class TimeEvidence:
         year_first = widths.pop(YEAR_FIRST, None)
         unlikely = year_first is not None and widths and 2 * year_first >= min(widths.values())
         return orders[:-1] if unlikely else orders
+
+    @property
+    def counted(self) -> bool:
+        """Whether every value is a time, and the numbers among them count it in one way."""
+        return not self.unreadable and len(self.counts) == 1
 
     @property
     def proven(self) -> str | None:
@@ -126,8 +132,10 @@ def parse_times(raw: RawTable, name: str, spelling: str, timezone: str) -> pl.Se
     return times.alias(name)
 
 
-def looks_like_dates(column: pl.Series) -> bool:
-    """Whether a column is typed as dates, or holds only text that spells them."""
+def looks_like_dates(column: pl.Series) -> bool | None:
+    """Whether a column is typed as dates, or holds only text that spells them. None if it is all blank."""
+    if not column.count():
+        return None
     if column.dtype in (pl.Date, pl.Datetime):
         return True
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
@@ -140,7 +148,7 @@ def looks_like_dates(column: pl.Series) -> bool:
         dated = pl.coalesce(*ORDERS).is_not_null() & pl.col("count").is_null() & (pl.col("text") != "0")
         if not table.select(dated.all()).item():
             return False
-    return table.height > 0
+    return True if table.height else None
 
 
 def parse_time(value: str | date | datetime | np.datetime64, timezone: str | None = "UTC") -> int:

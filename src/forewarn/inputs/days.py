@@ -5,6 +5,8 @@ from contextlib import suppress
 from datetime import date
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = ORDERS = "day first", "month first", "year first"
+PIVOT_YEAR = 2050
+"""A two-digit year is before this, as in Windows. C's 2069 would put many birth dates in the future."""
 
 _MONTH_NAMES = (
     "january januar janvier enero jänner",
@@ -57,7 +59,7 @@ def order_of(spelling: str) -> str | None:
 def _days(year: str, month: str, day: str) -> int | None:
     with suppress(ValueError):
         if len(year) in (2, 4):
-            century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
+            century = 0 if len(year) == 4 else 1900 if int(year) >= PIVOT_YEAR % 100 else 2000
             return date(century + int(year), _month(month), int(day)).toordinal() - _EPOCH
     return None
 

@@ -55,7 +55,7 @@ def find_header(rows: Sequence[Sequence[str]], source: str) -> Header:
         # Some columns have no name, or a row has too many fields: the row found is data.
         if _has_numbers(rows[start]) and (2 * filled[above] > usual or not rows[above][0].strip()):
             start = above
-        else:
+        elif not (_has_numbers(rows[start]) and _has_numbers(rows[above])):  # data may be mostly blank
             break
     cells = tuple(cell.strip() for cell in rows[start])
     check_limit("columns", len(cells), f"Check the separator of {source}, or keep fewer columns.")

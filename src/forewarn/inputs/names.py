@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from forewarn.errors import InputError, listing
 
 _PEOPLE = "customer cust user account client member subscriber visitor player student person shopper buyer"
-_KEYS = ("id", "", "key", "no", "number", "num", "nr", "uuid", "code", "ref")
+_MARKED_KEYS = ("id", "key", "no", "number", "num", "nr", "uuid", "code", "ref")
+_KEYS = ("", *_MARKED_KEYS)
 _HAPPENINGS = "event order invoice transaction txn purchase activity action visit session sale log payment"
 _WHEN = ("timestamp", "datetime", "time", "date", "ts", "at", "dt", "day")
 
@@ -19,11 +20,10 @@ def _pairs(heads: str, tails: Sequence[str]) -> set[str]:
 # A later tier counts only when no column has a name from an earlier one.
 _USUAL: dict[str, list[set[str]]] = {
     "customer": [
-        _pairs(_PEOPLE, [key for key in _KEYS if key])
-        | _pairs("id", _PEOPLE.split())
-        | {"uid", "distinctid"},
+        _pairs(_PEOPLE, _MARKED_KEYS) | _pairs("id", _PEOPLE.split()) | {"uid", "distinctid"},
         set(_PEOPLE.split()),
         {"userpseudoid", "anonymousid", "cid", "msno", "username", "email", "customeremail"},
+        _pairs("household patient donor guest", _MARKED_KEYS),
     ],
     "time": [
         _pairs(_HAPPENINGS, _WHEN)
@@ -46,6 +46,9 @@ _CODE_WORDS = {
     "key",
     "code",
     "sku",
+    "upc",
+    "ean",
+    "barcode",
     "zip",
     "zipcode",
     "postcode",
@@ -54,13 +57,15 @@ _CODE_WORDS = {
     "version",
 }
 _CODE_NAMES = _pairs(f"{_PEOPLE} order invoice product item store shop article row", _KEYS) | _pairs(
-    f"{_HAPPENINGS} stock postal phone card ticket serial device", [key for key in _KEYS if key]
+    f"{_HAPPENINGS} stock postal phone card ticket serial device", _MARKED_KEYS
 )
 _AMOUNT_WORDS = set(
     "amount amt price cost revenue total value spend sales quantity qty count income salary balance"  # noqa: SIM905
     " fee charge charges age duration seconds minutes days clicks".split()
 )
 _DATE_WORDS = {"date", "datum", "fecha", "dob", "birthday", "joined", "created", "registered", "signup"}
+_CALENDAR_WORDS = {"year", "quarter", "month", "week", "day", "weekday", "dow", "hour", "minute"}
+_CALENDAR_FILLERS = {"of", "iso", "fiscal", "calendar", *_MARKED_KEYS, *_HAPPENINGS.split()}
 
 
 def plain(name: str) -> str:
@@ -111,9 +116,15 @@ def hints_at_a_date(name: str) -> bool:
     return bool(_DATE_WORDS & set(_words(name))) and not names_an_amount(name) and not names_a_code(name)
 
 
+def names_a_calendar_part(name: str) -> bool:
+    """Such as "week_no" or "order_month", but not "price_per_day"."""
+    words = set(_words(name)) - _CALENDAR_FILLERS
+    return bool(words) and words <= _CALENDAR_WORDS
+
+
 def names_nothing(name: str) -> bool:
     """Whether it is an index that a data frame left in its export."""
-    return bool(re.fullmatch(r"Unnamed: \d+|__index_level_\d+__|index", name))
+    return bool(re.fullmatch(r"Unnamed: \d+|__index_level_\d+__|index|row\.?names?", name))
 
 
 def _words(name: str) -> list[str]:

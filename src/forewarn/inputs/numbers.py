@@ -141,8 +141,17 @@ def judge_numbers(raw: RawTable, name: str, options: FileOptions, usual: str = "
     return number_spelling(number_evidence(raw, name), neighbours, raw.separator, options, usual)
 
 
+def judged_numbers(raw: RawTable, name: str, options: FileOptions, usual: str = "") -> pl.Series:
+    name = raw.find(name)
+    return parse_numbers(raw, name, judge_numbers(raw, name, options, usual))
+
+
 def number_evidence(raw: RawTable, name: str) -> NumberEvidence:
     return raw.remember(("numbers", name), lambda: NumberEvidence().add(raw, name))
+
+
+def read_as_text(name: str, misfit: Mention) -> str:
+    return f"Most of {name!r} is numbers, but it is read as text: {misfit()} is not."
 
 
 def parse_numbers(raw: RawTable, name: str, spelling: str) -> pl.Series:

@@ -1,12 +1,15 @@
 """What a table's column is: a number, a category, a code, a date, an identifier or a constant."""
 
+import warnings
+
 import numpy as np
 import polars as pl
 
+from forewarn.errors import InputWarning
 from forewarn.inputs import names
 from forewarn.inputs.dates import TimeEvidence, looks_like_dates
 from forewarn.inputs.identifiers import code_column
-from forewarn.inputs.numbers import finite, judge_numbers, number_evidence, parse_numbers
+from forewarn.inputs.numbers import finite, judged_numbers, number_evidence, read_as_text
 from forewarn.inputs.options import FileOptions
 from forewarn.inputs.raw import RawTable
 
@@ -32,12 +35,15 @@ def find_role(raw: RawTable, name: str, options: FileOptions) -> str:
     padded = evidence.padded and not evidence.fractional and not names.names_an_amount(name)
     coded = padded or column.dtype in (pl.Categorical, pl.Enum)
     if evidence.all_numbers and not evidence.truths and not coded:
-        return _numeric_role(name, finite(parse_numbers(raw, name, judge_numbers(raw, name, options))))
+        return _numeric_role(name, finite(judged_numbers(raw, name, options)))
     levels = raw.study(code_column, name)
     distinct, filled = len(levels.keys), int((levels.codes >= 0).sum())
     mostly_numbers = evidence.numeric >= 0.9 * evidence.filled and distinct > _ENOUGH_ROWS
-    if mostly_numbers and not coded and (evidence.fractional or names.names_an_amount(name)):
-        return NUMBER  # so that parsing refuses the odd cell
+    if mostly_numbers and not coded and not names.names_a_code(name):
+        if evidence.fractional or names.names_an_amount(name):
+            return NUMBER  # so that parsing refuses the odd cell
+        if evidence.misfit:
+            warnings.warn(read_as_text(name, evidence.misfit), InputWarning, stacklevel=2)
     if distinct + (filled < len(column)) <= 1:
         return CONSTANT
     unique = distinct >= 0.95 * filled and 2 * filled > len(column)
@@ -51,7 +57,14 @@ def _is_date(raw: RawTable, name: str, options: FileOptions) -> bool:
     if not named and not names.hints_at_a_date(name):
         return False
     evidence = TimeEvidence().add(raw, name)
-    return named and bool(options.date_format) if evidence.unreadable else len(evidence.counts) == 1
+    if not evidence.unreadable:
+        return evidence.counted
+    if named and options.date_format:
+        return True
+    if evidence.spans and not number_evidence(raw, name).numeric:
+        note = f"{name!r} has dates, but it is read as text: {evidence.unreadable()} is not one."
+        warnings.warn(note, InputWarning, stacklevel=2)
+    return False
 
 
 def _numeric_role(name: str, values: np.ndarray) -> str:

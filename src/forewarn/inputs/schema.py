@@ -8,7 +8,7 @@ import polars as pl
 from forewarn.errors import InputError, listing
 from forewarn.inputs import names
 from forewarn.inputs.dates import TimeEvidence, check_timezone, looks_like_dates, time_spelling
-from forewarn.inputs.numbers import NumberEvidence, number_spelling
+from forewarn.inputs.numbers import NumberEvidence, number_spelling, read_as_text
 from forewarn.inputs.options import FileOptions
 from forewarn.inputs.raw import RawTable
 from forewarn.inputs.variety import Variety
@@ -68,6 +68,8 @@ class Survey:
         self._stated = stated and {name if request.like else head.find(name) for name in stated}
         self._times = TimeEvidence()
         self._numbers = {name: NumberEvidence() for name in self.draft.values}
+        hinted = () if request.like else filter(names.hints_at_a_date, self.draft.values)
+        self._hinted = {name: TimeEvidence() for name in hinted if name not in (self._stated or ())}
         self._dated: dict[str, bool] = {}
         self._varieties = {name: Variety() for name in (*self.draft.values, *self.draft.texts)}
         self.notes: list[str] = []
@@ -79,9 +81,11 @@ class Survey:
         self._times.add(raw, raw.find(self.draft.time))
         for name, evidence in self._numbers.items():
             evidence.add(raw, raw.find(name))
+        for name, times in self._hinted.items():
+            times.add(raw, name)
         for name in () if self._request.like else (*self.draft.values, *self.draft.texts):
-            if self._dated.get(name, True) and raw.frame[name].count():
-                self._dated[name] = looks_like_dates(raw.frame[name])
+            if self._dated.get(name, True) and (dated := looks_like_dates(raw.frame[name])) is not None:
+                self._dated[name] = dated
             numbers = self._numbers.get(name)
             settled = whole or raw.frame[name].dtype.is_numeric()
             if not (settled and numbers and numbers.all_numbers and not numbers.padded):
@@ -92,18 +96,22 @@ class Survey:
         self._times.merge(later._times)
         for name, evidence in self._numbers.items():
             evidence.merge(later._numbers[name])
+        for name, times in self._hinted.items():
+            times.merge(later._hinted[name])
         for name, variety in self._varieties.items():
             variety.merge(later._varieties[name])
         self._dated |= {name: dated and self._dated.get(name, True) for name, dated in later._dated.items()}
 
     def schema(self) -> LogSchema:
         draft = self.draft
-        numeric = [name for name in draft.values if name in (self._stated or ()) or self._is_value(name)]
+        # Another date, such as that of delivery, may have been filled in after the event.
+        dates = {name for name, times in self._hinted.items() if times.counted}
+        undated = [name for name in draft.values if name not in dates]
+        numeric = [name for name in undated if name in (self._stated or ()) or self._is_value(name)]
         values = tuple(name for name in numeric if self._stated is None or name in self._stated)
         others = set(draft.values + draft.texts) - set(values)
-        # Another date, such as that of delivery, may have been filled in after the event.
         unused = {name for name in others if name in numeric or self._dated.get(name) or self._is_empty(name)}
-        unused |= {name for name in others if self._varieties[name].is_unique}
+        unused |= dates | {name for name in others if self._varieties[name].is_unique}
         return msgspec.structs.replace(
             draft,
             values=values,
@@ -123,9 +131,7 @@ class Survey:
         if 2 * evidence.numeric > evidence.filled:
             if evidence.fractional or names.names_an_amount(name):
                 return True  # so that parsing refuses the cell
-            self.notes.append(
-                f"Most of {name!r} is numbers, but it is read as text: {evidence.misfit()} is not."
-            )
+            self.notes.append(read_as_text(name, evidence.misfit))
         return False
 
     def _spellings(self, values: Iterable[str]) -> dict[str, str]:
@@ -179,7 +185,7 @@ def _draft(head: RawTable, request: Request) -> LogSchema:
     ignored = [name for name in rest if _is_unusable(head.frame[name])]
     rest = [name for name in rest if name not in ignored]
     values += [name for name in rest if not names.names_a_code(name)]
-    texts = [name for name in rest if name not in values and name not in ignored]
+    texts = [name for name in rest if name not in values]
     return LogSchema(
         customer,
         time,
@@ -194,7 +200,9 @@ def _draft(head: RawTable, request: Request) -> LogSchema:
 
 def _is_unusable(column: pl.Series) -> bool:
     odd = column.dtype.is_nested() or column.dtype.is_temporal() or column.dtype == pl.Object
-    return odd or names.names_nothing(column.name) or names.names_a_date(column.name)
+    # A week or a year mostly repeats the event's time, and its sums would drift with the calendar.
+    timed = names.names_a_date(column.name) or names.names_a_calendar_part(column.name)
+    return odd or timed or names.names_nothing(column.name)
 
 
 def _only_date(head: RawTable, free: Sequence[str]) -> str | None:

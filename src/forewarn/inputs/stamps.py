@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from forewarn.inputs.days import ORDERS, day_readings
+from forewarn.inputs.days import ORDERS, PIVOT_YEAR, day_readings
 from forewarn.inputs.identifiers import NO_VALUE, distinct_values
 from forewarn.inputs.raw import as_strings
 
@@ -69,6 +69,8 @@ def uniform_times(column: pl.Series) -> pl.Series | None:
 def formatted_times(text: pl.Series, layout: str) -> pl.Series:
     """Datetimes by a strftime format, null where it does not fit."""
     parsed = pl.first().str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+    if "%y" in layout:
+        parsed = pl.when(parsed.dt.year() >= PIVOT_YEAR).then(parsed.dt.offset_by("-100y")).otherwise(parsed)
     times = text.to_frame().select(parsed).to_series()
     too_early = times.to_physical() < -354_285 * DAY  # %Y takes the 24 of 01/02/24 for the year 24
     return times.set(too_early.fill_null(False), None) if too_early.any() else times

@@ -11,7 +11,7 @@ from forewarn.inputs.columns import read_classes, read_keys, read_numbers, read_
 from forewarn.inputs.dates import NO_TIME, TimeEvidence, time_spelling
 from forewarn.inputs.identifiers import NO_VALUE, Coded, code_column
 from forewarn.inputs.lookalikes import warn_of_lookalikes
-from forewarn.inputs.numbers import finite, judge_numbers, number_evidence, parse_numbers
+from forewarn.inputs.numbers import finite, judge_numbers, judged_numbers, number_evidence
 from forewarn.inputs.options import NO_OPTIONS, FileOptions
 from forewarn.inputs.raw import RawTable
 from forewarn.inputs.roles import CATEGORY, CODE, CONSTANT, DATE, IDENTIFIER, NUMBER, ROLES, find_role
@@ -124,19 +124,14 @@ def _values(raw: RawTable, column: TableColumn, options: FileOptions) -> np.ndar
         return places.fill_null(-1).to_numpy()[codes]
     if column.role == DATE:
         return _date_part(read_times(raw, column.source, options, usual=column.spelling), column.part)
-    return finite(_numbers(raw, column, options))
-
-
-def _numbers(raw: RawTable, column: TableColumn, options: FileOptions) -> pl.Series:
-    name = raw.find(column.source)
-    return parse_numbers(raw, name, judge_numbers(raw, name, options, column.spelling))
+    return finite(judged_numbers(raw, column.source, options, column.spelling))
 
 
 def _keys(raw: RawTable, column: TableColumn, options: FileOptions) -> tuple[np.ndarray, pl.Series]:
     """Each row's position among some canonical texts, the last of which is "" for a missing value."""
     coded: Coded
     if column.role == CODE:
-        coded = code_column(_numbers(raw, column, options))
+        coded = code_column(judged_numbers(raw, column.source, options, column.spelling))
     else:
         coded = raw.study(code_column, raw.find(column.source))
     keys = coded.keys
