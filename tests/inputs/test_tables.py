@@ -39,6 +39,7 @@ def described(raw):
         ("x", RNG.integers(0, 10**9, ROWS), "number"),
         ("x", RNG.choice(RNG.integers(10**4, 10**6, 200), ROWS), "integer code"),
         ("store_id", RNG.integers(1, 30, ROWS), "integer code"),
+        ("uid", np.arange(ROWS) // 3, "integer code"),
         ("x", RNG.permutation(ROWS), "identifier"),
         ("CustomerId", RNG.integers(0, 10**9, ROWS), "identifier"),
         ("x", [f"user {row}" for row in range(ROWS)], "identifier"),

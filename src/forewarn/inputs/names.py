@@ -17,13 +17,15 @@ def _pairs(heads: str, tails: Sequence[str]) -> set[str]:
     return {head + tail for head in heads.split() for tail in tails}
 
 
+_CUSTOMER_KEYS = _pairs(_PEOPLE, _MARKED_KEYS) | _pairs("id", _PEOPLE.split()) | {"uid", "distinctid"}
+_OTHER_KEYS = _pairs("household patient donor guest", _MARKED_KEYS)
 # A later tier counts only when no column has a name from an earlier one.
 _USUAL: dict[str, list[set[str]]] = {
     "customer": [
-        _pairs(_PEOPLE, _MARKED_KEYS) | _pairs("id", _PEOPLE.split()) | {"uid", "distinctid"},
+        _CUSTOMER_KEYS,
         set(_PEOPLE.split()),
         {"userpseudoid", "anonymousid", "cid", "msno", "username", "email", "customeremail"},
-        _pairs("household patient donor guest", _MARKED_KEYS),
+        _OTHER_KEYS,
     ],
     "time": [
         _pairs(_HAPPENINGS, _WHEN)
@@ -59,6 +61,7 @@ _CODE_WORDS = {
 _CODE_NAMES = _pairs(f"{_PEOPLE} order invoice product item store shop article row", _KEYS) | _pairs(
     f"{_HAPPENINGS} stock postal phone card ticket serial device", _MARKED_KEYS
 )
+_CODE_NAMES |= _CUSTOMER_KEYS | _OTHER_KEYS
 _AMOUNT_WORDS = set(
     "amount amt price cost revenue total value spend sales quantity qty count income salary balance"  # noqa: SIM905
     " fee charge charges age duration seconds minutes days clicks".split()
