@@ -1,20 +1,22 @@
 import numpy as np
+import polars as pl
 import pytest
 
 from forewarn.evaluation import figures
 from forewarn.evaluation.account import Reading, Subject
 from forewarn.evaluation.backtest import Entry, HeldOut, assess
 from forewarn.evaluation.findings import Findings, summary
-from forewarn.fitted.rule import Rule
+from forewarn.fitted.rule import Economics, Rule
+from forewarn.scoring.reasons import _percent
 
 RANDOM = np.random.default_rng(0)
 TRUTH, NOISE = RANDOM.random((2, 2000))
 LABELS = RANDOM.random(2000) < TRUTH
 
 
-def told(chances, baseline=None, labels=LABELS, threshold=0.5, **known):
+def told(chances, baseline=None, labels=LABELS, threshold=0.5, economics=None, **known):
     entries = [Entry("blend", chances, 9), Entry("baseline", chances if baseline is None else baseline, 3)]
-    rule = Rule(threshold=threshold)
+    rule = Rule(economics=economics) if economics else Rule(threshold=threshold)
     backtest = assess(HeldOut(labels, **known), entries, chosen="blend", baseline="baseline", rule=rule)
     subject = Subject("exit", "a cancellation within 7 days", "active customers", "the latest cutoff")
     return " ".join(summary(Findings("train", subject, Reading("log.csv", 0, 0, {}, ()), backtest, rule)))
@@ -35,6 +37,20 @@ def test_the_verdict_on_the_baseline_is_honest(chances, baseline, verdict):
 def test_no_action_is_advised_on_noise():
     assert "Do not rely on it yet" in told(NOISE)
     assert "Act on those with a probability of at least 0.5" in told(TRUTH)
+
+
+def test_no_action_is_advised_where_the_rule_lost_money():
+    money = Economics(save_rate=1, gain=10, cost=6)
+    assert "Act on those with a positive expected profit" in told(TRUTH, economics=money)
+    losing = told(TRUTH**0.1, economics=money)
+    assert "Do not rely on it yet" in losing
+    assert "the profit would have been -" in losing
+
+
+def test_several_classes_are_held_against_chance_too():
+    labels, guesses = np.arange(300) % 3, np.random.default_rng(1).dirichlet([1, 1, 1], 300)
+    assert "not been shown to beat chance" in told(guesses, labels=labels)
+    assert "beat chance" not in told((guesses + np.eye(3)[labels]) / 2, labels=labels)
 
 
 def test_probabilities_that_are_far_off_are_pointed_out():
@@ -65,3 +81,8 @@ def test_the_warning_time_is_given():
 )
 def test_a_share_is_not_rounded_to_none_or_all(share, text):
     assert figures.percent(share) == text
+
+
+def test_a_reason_does_not_round_a_share_to_none():
+    shares = pl.select(_percent(pl.lit(pl.Series([0.0, 0.002, 0.034, None])))).to_series()
+    assert shares.to_list() == ["0%", "under 1%", "3%", None]

@@ -62,6 +62,29 @@ def test_a_run_that_found_nothing_still_has_a_report():
     assert not re.search(r"\b(None|nan|inf)\b", page)
 
 
+def test_only_training_says_that_rows_were_held_out():
+    entries = [Entry("blend", [0.1, 0.9, 0.2, 0.3], 2), Entry("stepwise", [0.1, 0.9, 0.8, 0.3], 1)]
+    found = replace(findings("evaluate"), backtest=assess(HeldOut([0, 1, 1, 0]), entries, chosen="blend"))
+    for claim in ("held-out rows", "without seeing these rows"):
+        assert claim not in render(found)
+        assert claim in render(replace(found, command="train"))
+
+
+def test_a_model_with_one_setting_is_said_to_be_untuned():
+    boosted = account.BoostedSearch("auc", 4, (account.Trial({"num_leaves": 8}, 0.8, 90, chosen=True),), ())
+    page = render(replace(findings("table"), search=account.Search({}, boosted=boosted)))
+    assert "It was not tuned" in page
+    assert "Tuning history" not in page
+
+
+def test_the_windows_name_their_model():
+    found = findings("churn")
+    assert "Windows of the stepwise model" in render(found)
+    assert "Windows of the additive model" in render(
+        replace(found, search=replace(found.search, stepwise=None))
+    )
+
+
 def test_a_step_is_drawn_where_its_threshold_is():
     driver = account.Driver("x", "x", 100, step=Step("x", (5.0,), (-2.0, 1.0), 0.0), span=(0, 20))
     reach, (picture,) = diagrams.steps([driver])

@@ -66,10 +66,12 @@ def _quality(backtest: Backtest) -> str:
         return "Every held-out row had the same outcome, so the ranking cannot be judged."
     interval = f" (95% interval {' to '.join(map(fixed, model.auc_interval))})" if model.auc_interval else ""
     area = f"{fixed(model.auc)}{interval}, where 0.5 is chance and 1 is perfect."
+    doubt = "" if _beats_chance(backtest) else "It has not been shown to beat chance."
     if backtest.by_class:
-        return f"It names the right class for {percent(model.accuracy)} of rows. Its mean AUC is {area}"
-    if not _beats_chance(backtest):
-        return f"Its AUC is {area} It has not been shown to beat chance."
+        named = f"It names the right class for {percent(model.accuracy)} of rows."
+        return _sentences(named, f"Its mean AUC is {area}", doubt)
+    if doubt:
+        return f"Its AUC is {area} {doubt}"
     rate = percent((model.lift or 0) * backtest.base_rate)
     return (
         f"Its AUC is {area} In the tenth that it ranks highest, {rate} had the outcome, "
@@ -146,7 +148,8 @@ def _action(backtest: Backtest, rule: Rule | None) -> str:
     if not decision.flagged:
         return f"The rule, {rule.reading}, would have flagged no one. Try --top or a lower --threshold."
     doubtful = model.auc is not None and not _beats_chance(backtest)
-    opening = "Do not rely on it yet. It flags" if doubtful else "Act on"
+    losing = decision.profit is not None and decision.profit < 0
+    opening = "Do not rely on it yet. It flags" if doubtful or losing else "Act on"
     reach = "" if model.recall is None else f", and they made up {percent(model.recall)} of all who did"
     profit = f"On those assumptions the profit would have been {count(decision.profit)}."
     return _sentences(

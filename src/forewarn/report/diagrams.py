@@ -69,13 +69,15 @@ def calendar(reading: Reading) -> Calendar:
     return Calendar(start, end, spans, [stretch(*outage) for outage in reading.outages[:_MOST_PERIODS]])
 
 
-def windows(search: Search) -> list[tuple[Driver, float, float]]:
-    """The smallest model's features that look at a window, with its far and near edges."""
-    for drivers in (found.drivers for found in (search.stepwise, search.additive, search.boosted) if found):
+def windows(search: Search) -> tuple[str, list[tuple[Driver, float, float]]]:
+    """The smallest model that looks at windows, and its features that do, with their far and near edges."""
+    models = {"stepwise": search.stepwise, "additive": search.additive, "boosted": search.boosted}
+    for name, found in models.items():
+        drivers = found.drivers if found else ()
         edges = [(driver, *driver.window_days) for driver in drivers if driver.window_days]
         if bounded := [each for each in edges if np.isfinite(each[1])]:
-            return bounded[:_MOST_WINDOWS]
-    return []
+            return name, bounded[:_MOST_WINDOWS]
+    return "", []
 
 
 def steps(drivers: Sequence[Driver]) -> tuple[float, list[StepPicture]]:

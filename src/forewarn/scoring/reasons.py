@@ -138,7 +138,8 @@ class Reasons:
 
 
 def _percent(share: pl.Expr) -> pl.Expr:
-    return (100 * share).round().cast(pl.Int64).cast(pl.String) + "%"
+    whole = (100 * share).round().cast(pl.Int64)
+    return pl.when((whole == 0) & (share > 0)).then(pl.lit("under 1%")).otherwise(whole.cast(pl.String) + "%")
 
 
 def _number(values: np.ndarray, digits: int) -> pl.Expr:
