@@ -47,7 +47,11 @@ def test_the_features_of_a_boosted_model(app, demo):
 
 @pytest.mark.parametrize(
     ("weights", "kind"),
-    [({"boosted": 1.0}, "boosted"), ({"stepwise": 0.5, "boosted": 0.5}, "a blend of stepwise and boosted")],
+    [
+        ({"boosted": 1.0}, "boosted"),
+        ({"stepwise": 0.5, "boosted": 0.5}, "a blend of stepwise and boosted"),
+        ({"stepwise": 0.2, "additive": 0.3, "boosted": 0.5}, "a blend of stepwise, additive and boosted"),
+    ],
 )
 def test_no_other_model_is_exported_in_silence(demo, weights, kind):
     scorer, default = demo.fitted.scorer, "blend" if len(weights) > 1 else "boosted"

@@ -10,6 +10,7 @@ from forewarn.fitted.model import FittedModel, LogInputs
 from forewarn.fitted.predictors import Term
 from forewarn.fitted.scorer import BASELINE
 from forewarn.inputs.dates import format_time, parse_time
+from forewarn.scoring.reasons import levels_of
 from forewarn.sql.codes import Codes
 from forewarn.sql.effects import effect, probability, total
 from forewarn.sql.expressions import Dialect, Sql, column, named
@@ -68,8 +69,8 @@ def _exportable(model: FittedModel) -> list[str]:
 def _check_exportable(model: FittedModel, use: str) -> None:
     if use in (exportable := _exportable(model)):
         return
-    members = model.scorer.blends[use].weights
-    kind = f"a blend of {' and '.join(members)}" if len(members) > 1 else next(iter(members))
+    *others, last = model.scorer.blends[use].weights
+    kind = f"a blend of {', '.join(others)} and {last}" if others else last
     results = (model.findings.get("backtest") or {}).get("models", ())
     aucs = {result["name"]: f" (backtest AUC {result['auc']:.3f})" for result in results if result["auc"]}
     offers = [f"--use {name}{aucs.get(name, '')}" for name in exportable if name != BASELINE]
@@ -102,7 +103,7 @@ def _scores(stages: Stages, model: FittedModel, use: str, base: Base) -> exp.Sel
     derived = [one for one in scorer.derived if one.name in additive.columns]
     readings = model.readings | {one.name: one.reading for one in derived}
     if derived:
-        codes = Codes(stages, names, _levels(model))
+        codes = Codes(stages, names, levels_of(model.inputs, base.columns))
         values = {name: column(names[name]) for name in additive.columns if name in base.columns}
         values |= codes.values(derived, scorer.tallies)
         stage = stages.joined(stage, "looked_up", "Null for a value that training did not see", codes.lookups)
@@ -129,13 +130,3 @@ def _scores(stages: Stages, model: FittedModel, use: str, base: Base) -> exp.Sel
 def _listed(values: Mapping[str, Sql], names: Names, readings: Mapping[str, str]) -> list[Sql]:
     comments = {name: reading for name, reading in readings.items() if reading != name}
     return [named(value, names[name], comments.get(name, "")) for name, value in values.items()]
-
-
-def _levels(model: FittedModel) -> dict[str, tuple[str, ...]]:
-    """Of each base column that is a category."""
-    inputs = model.inputs
-    if not isinstance(inputs, LogInputs):
-        return {one.name: one.levels for one in inputs.columns if one.categorical}
-    attributes = inputs.attributes.columns if inputs.attributes else ()
-    of_texts = {f.name: inputs.levels[f.column] for f in inputs.features if f.is_level and f.column}
-    return of_texts | {one.name: one.levels for one in attributes if one.categorical}
