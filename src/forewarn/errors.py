@@ -1,6 +1,9 @@
-"""The one exception for a problem with the user's input."""
+"""The one exception, and the one warning, for a problem with the user's input."""
 
+import sys
+import warnings
 from collections.abc import Iterable
+from traceback import walk_stack
 
 
 class InputError(ValueError):
@@ -22,3 +25,10 @@ def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
 
 class InputWarning(UserWarning):
     """The input can be used, but part of it is odd, or unlike what the model was trained on."""
+
+
+def warn(message: str) -> None:
+    """At the user's own line, however deep the call."""
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe())]
+    depth = max(place for place, module in enumerate(modules) if module.startswith("forewarn."))
+    warnings.warn(message, InputWarning, stacklevel=depth + 2)

@@ -73,11 +73,12 @@ def test_columns_are_sorted_into_values_texts_and_the_rest():
 
 def test_calendar_parts_counted_dates_and_row_names_are_not_summed():
     unused = ["WEEK_NO", "day_of_week", "order_month", "rownames", "year"]
-    values = ("created_items", "minutes", "price_per_day")
-    frame = log_of(**{name: [1, 2] for name in (*unused, *values)}, date_shipped=[20240105, None], upc=[5, 6])
+    values = ("created_items", "minutes", "price_per_day", "watch_time")
+    times = {"date_shipped": [20240105, None], "ship_time": [1704412800, 1704499200]}
+    frame = log_of(**{name: [1, 2] for name in (*unused, *values)}, **times, upc=[5, 6])
     schema = read_events(frame).schema
     assert (schema.values, schema.texts) == (values, ("upc",))
-    assert set(schema.ignored) == {*unused, "date_shipped"}
+    assert set(schema.ignored) == {*unused, *times}
     assert read_events(frame, value="year").schema.values == ("year",)
 
 

@@ -159,3 +159,9 @@ def test_a_reason_is_never_a_formula():
     reasons = fw.train(table, target="churned", **FEW).score(table, reasons=1)["reason_1"].drop_nulls()
     assert reasons.str.starts_with("'=1+1").any()
     assert not reasons.str.starts_with("=").any()
+
+
+def test_a_warning_points_at_the_callers_line():
+    with pytest.warns(fw.InputWarning) as caught:
+        log_model().score(shop(), at=day(20))
+    assert {warning.filename for warning in caught} == {__file__}

@@ -94,8 +94,10 @@ def test_time_holds_out_the_latest_rows():
 
 
 def test_weights_shift_the_probabilities():
-    table = accounts().with_columns(w=pl.when(pl.col("churned") == "Yes").then(5).otherwise(1))
-    chances = fw.train(table, target="churned", weight="w", **QUICK).score(table.drop("w"))["probability"]
+    weight = pl.when(pl.col("churned") == "Yes").then(5).otherwise(1)
+    model = fw.train(accounts().with_columns(w=weight), target="churned", weight="w", **QUICK)
+    table = accounts(5000, seed=1).with_columns(w=weight)  # calibration holds on new rows, not on its own
+    chances = model.score(table.drop("w"))["probability"]
     truth = table["churned"] == "Yes"
     assert np.average(chances, weights=table["w"]) == pytest.approx(
         np.average(truth, weights=table["w"]), abs=0.03
@@ -187,3 +189,10 @@ def test_rows_without_a_target_are_counted():
 def test_bad_tables(table, options, message):
     with pytest.raises(fw.InputError, match=message):
         fw.train(table, target="churned", **options)
+
+
+def test_a_category_enters_the_stepwise_model_once_and_with_the_right_sign():
+    model = fw.train(accounts(3000), target="churned", model="stepwise", size="all")
+    drivers = model.results.findings.search.stepwise.drivers
+    plans = [driver for driver in drivers if driver.name.startswith("plan")]
+    assert [(driver.name, driver.effect > 0.3) for driver in plans] == [("plan (r)", True)]

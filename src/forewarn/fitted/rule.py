@@ -48,8 +48,8 @@ class Rule(Struct, frozen=True):
         if (money := self.economics) is not None:
             return (
                 f"a positive expected profit, assuming that a contact costs {money.cost:g}, succeeds "
-                f"{money.save_rate:.0%} of the time and then gains {money.gain:g}, and that a needless one "
-                f"does {money.annoyance:g} of harm"
+                f"{100 * money.save_rate:g}% of the time and then gains {money.gain:g}, and that a "
+                f"needless one does {money.annoyance:g} of harm"
             )
         if self.threshold is not None:
             return f"a probability of at least {self.threshold:.3g}"

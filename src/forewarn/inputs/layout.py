@@ -1,14 +1,13 @@
 """Where a table starts among titles and empty rows, and what its columns are called."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
-from forewarn.errors import InputError, InputWarning
+from forewarn.errors import InputError, warn
 from forewarn.inputs.raw import RawTable
 from forewarn.limits import check_limit
 
@@ -77,7 +76,7 @@ def without_trimmings(raw: RawTable) -> RawTable:
     if _TOTAL.fullmatch(last[0]) and "" in last and not re.search(r"[^\W\d]", "".join(last[1:])):
         found[frame.height - 1] = "a footer"
     for row, kind in found.items():
-        warnings.warn(f"Left out {raw.where(row)}, which holds {kind}.", InputWarning, stacklevel=2)
+        warn(f"Left out {raw.where(row)}, which holds {kind}.")
     return raw.filter(~pl.int_range(frame.height, eager=True).is_in(list(found))) if found else raw
 
 

@@ -1,11 +1,10 @@
 """Labels that differ only in how they were typed. They may be distinct, so they are named, not merged."""
 
-import warnings
 from collections.abc import Sequence
 
 import polars as pl
 
-from forewarn.errors import InputWarning
+from forewarn.errors import warn
 
 
 def warn_of_lookalikes(column: str, labels: Sequence[str], known: Sequence[str] | None = None) -> None:
@@ -18,11 +17,9 @@ def warn_of_lookalikes(column: str, labels: Sequence[str], known: Sequence[str] 
     if pairs.height:
         label, other = pairs.select("label", "label_right").sort("label").row(0)
         whose = "" if known is None else "the model's "
-        warnings.warn(
+        warn(
             f"In column {column!r}, {label!r} is not counted as {whose}{other!r}. If they are the same, "
-            "spell them alike.",
-            InputWarning,
-            stacklevel=2,
+            "spell them alike."
         )
 
 

@@ -119,6 +119,11 @@ def hints_at_a_date(name: str) -> bool:
     return bool(_DATE_WORDS & set(_words(name))) and not names_an_amount(name) and not names_a_code(name)
 
 
+def hints_at_a_time(name: str) -> bool:
+    """Also "ship_time", though "watch_time" is a duration."""
+    return hints_at_a_date(name) or _words(name)[-1:] == ["time"]
+
+
 def names_a_calendar_part(name: str) -> bool:
     """Such as "week_no" or "order_month", but not "price_per_day"."""
     words = set(_words(name)) - _CALENDAR_FILLERS

@@ -51,6 +51,9 @@ class RawTable:
             self._studies[key] = work()
         return self._studies[key]
 
+    def head(self, rows: int) -> "RawTable":
+        return replace(self, frame=self.frame.head(rows))
+
     def filter(self, keep: pl.Series) -> "RawTable":
         place = self.where
         return replace(self, frame=self.frame.filter(keep), where=lambda row: place(keep.arg_true()[row]))

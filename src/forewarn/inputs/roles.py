@@ -1,11 +1,9 @@
 """What a table's column is: a number, a category, a code, a date, an identifier or a constant."""
 
-import warnings
-
 import numpy as np
 import polars as pl
 
-from forewarn.errors import InputWarning
+from forewarn.errors import warn
 from forewarn.inputs import names
 from forewarn.inputs.dates import TimeEvidence, looks_like_dates
 from forewarn.inputs.identifiers import code_column
@@ -43,7 +41,7 @@ def find_role(raw: RawTable, name: str, options: FileOptions) -> str:
         if evidence.fractional or names.names_an_amount(name):
             return NUMBER  # so that parsing refuses the odd cell
         if evidence.misfit:
-            warnings.warn(read_as_text(name, evidence.misfit), InputWarning, stacklevel=2)
+            warn(read_as_text(name, evidence.misfit))
     if distinct + (filled < len(column)) <= 1:
         return CONSTANT
     unique = distinct >= 0.95 * filled and 2 * filled > len(column)
@@ -63,7 +61,7 @@ def _is_date(raw: RawTable, name: str, options: FileOptions) -> bool:
         return True
     if evidence.spans and not number_evidence(raw, name).numeric:
         note = f"{name!r} has dates, but it is read as text: {evidence.unreadable()} is not one."
-        warnings.warn(note, InputWarning, stacklevel=2)
+        warn(note)
     return False
 
 

@@ -68,7 +68,7 @@ class Survey:
         self._stated = stated and {name if request.like else head.find(name) for name in stated}
         self._times = TimeEvidence()
         self._numbers = {name: NumberEvidence() for name in self.draft.values}
-        hinted = () if request.like else filter(names.hints_at_a_date, self.draft.values)
+        hinted = () if request.like else filter(names.hints_at_a_time, self.draft.values)
         self._hinted = {name: TimeEvidence() for name in hinted if name not in (self._stated or ())}
         self._dated: dict[str, bool] = {}
         self._varieties = {name: Variety() for name in (*self.draft.values, *self.draft.texts)}
@@ -82,7 +82,8 @@ class Survey:
         for name, evidence in self._numbers.items():
             evidence.add(raw, raw.find(name))
         for name, times in self._hinted.items():
-            times.add(raw, name)
+            if not times.add(raw.head(100), name).unreadable:  # a column of durations fails at once
+                times.add(raw, name)
         for name in () if self._request.like else (*self.draft.values, *self.draft.texts):
             if self._dated.get(name, True) and (dated := looks_like_dates(raw.frame[name])) is not None:
                 self._dated[name] = dated

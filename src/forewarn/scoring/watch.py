@@ -1,12 +1,11 @@
 """Warn when the input looks unlike the training data."""
 
-import warnings
 from collections.abc import Collection
 
 import msgspec
 import numpy as np
 
-from forewarn.errors import InputWarning
+from forewarn.errors import warn
 from forewarn.evaluation.drift import Profile, shifts
 from forewarn.evaluation.figures import amount
 from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
@@ -41,7 +40,7 @@ class Watch:
         columns = {name: np.concatenate(samples) for name, samples in self.samples.items()}
         moved = [shift for shift in shifts(profiles, columns, self.model.readings) if shift.drifted]
         if moved and (moved[0].index >= _GLARING_SHIFT or 2 * len(moved) > len(profiles)):
-            _warn(
+            warn(
                 f"The input looks unlike the training data in {len(moved)} of the model's features, most of "
                 f"all in {moved[0].reading}. Check the export, or train again."
             )
@@ -59,14 +58,14 @@ class Watch:
                 rate * scale * span / DAY >= _ENOUGH_EXPECTED
                 and now.get(name, 0) < _VANISHED_SHARE * rate * scale
             ):
-                _warn(
+                warn(
                     f"The event {name!r} has all but vanished: {amount(now.get(name, 0))} a day in the "
                     f"{in_words(span)} before {format_time(cutoff)}, against {amount(rate)} in training. "
                     "If it was renamed or is no longer logged, these scores are wrong."
                 )
         reach = max((f.far for f in self.inputs.using(self.names)), default=0)
         if cutoff - census.start < min(reach, self.inputs.end - self.inputs.start) // 2:
-            _warn(
+            warn(
                 f"The log starts only {in_words((cutoff - census.start) // DAY * DAY)} before the cutoff, "
                 "and the model looks back further. Give it the customers' earlier events too."
             )
@@ -95,7 +94,3 @@ def steady_columns(inputs: LogInputs | TableInputs, names: Collection[str]) -> l
         columns, moving = list(inputs.columns), set()
     moving |= {column.name for column in columns if column.role == "date"}
     return [name for name in names if name not in moving]
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=6)

@@ -51,7 +51,7 @@ class StepwiseModel:
             for term, spread in zip(self.predictor.terms, self._chosen.std(axis=0).tolist())
         )
         return StepwiseSearch(
-            len(design.portable_names),
+            len(self.terms),
             self.size,
             str(self.effort.size),
             float(path.null_deviance),

@@ -16,11 +16,17 @@ _UNCHANGED = Transform(0.0, 0.0, 1.0)
 
 
 def linear_terms(design: Design, names: Sequence[str]) -> list[Term]:
-    """A term for each column, and one for each distinct pattern of missing values."""
+    """A term for each column, and one for each distinct pattern of missing values.
+
+    A coded category has no terms for its levels. With both, a model would fit their difference, which is
+    only the noise of the codes' folds.
+    """
     terms, patterns = [], set()
+    coded = {column.sources for column in design.derived.values() if column.kind == "code"}
     for name in names:
-        if name in design.derived and design.derived[name].kind in ("code", "is"):
-            terms.append(Term(name, _UNCHANGED))
+        if (column := design.derived.get(name)) and column.kind in ("code", "is"):
+            if column.kind == "code" or column.sources not in coded:
+                terms.append(Term(name, _UNCHANGED))
             continue
         values = design.values(name)
         if (transform := column_transform(values, design.y)) is None:
