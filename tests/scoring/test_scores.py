@@ -94,6 +94,20 @@ def test_ordinary_input_draws_no_warning():
         table_model().score(accounts(seed=3))
 
 
+def test_unseen_levels_draw_a_warning_only_beyond_their_usual_share():
+    def table(seed):
+        rare = pl.Series(np.random.default_rng(seed).integers(0, 1500, 600)).cast(pl.String)
+        return accounts(seed=seed).select(
+            "churned", city=pl.when(pl.col("age") > 40).then("town " + rare).otherwise("city")
+        )
+
+    model = fw.train(table(0), target="churned", **FEW)
+    with warnings.catch_warnings(action="error", category=fw.InputWarning):
+        model.score(table(1))
+    with pytest.warns(fw.InputWarning, match="most of all in city"):
+        model.score(table(1).with_columns(pl.col("city") + " west"))
+
+
 def test_a_vanished_event_and_a_shifted_column_are_named():
     renamed = shop().with_columns(pl.col("event_type").replace("visit", "page_view"))
     with pytest.warns(fw.InputWarning) as caught:

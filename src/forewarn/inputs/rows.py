@@ -95,7 +95,8 @@ def _types(raw: RawTable, schema: LogSchema) -> tuple[np.ndarray, tuple[str, ...
 
 def _details(raw: RawTable, schema: LogSchema) -> pl.DataFrame:
     values = {
-        name: parse_numbers(raw, raw.find(name), schema.spellings.get(name, "")) for name in schema.values
+        name: parse_numbers(raw, raw.find(name), schema.spellings.get(name, "")).rechunk()
+        for name in schema.values
     }
     return pl.DataFrame(values | {name: raw.frame[raw.find(name)] for name in schema.labels})
 

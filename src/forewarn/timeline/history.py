@@ -8,6 +8,7 @@ import polars as pl
 
 from forewarn.inputs.events import EventLog
 from forewarn.parallel import in_threads
+from forewarn.timeline.kernels import gather
 from forewarn.timeline.sorting import group_rows, sort_times
 
 _EVENTS_PER_PIECE = 500_000
@@ -46,9 +47,9 @@ class History:
         def sort(piece: tuple[int, int]) -> None:
             starts = self.starts[piece[0] : piece[1] + 1]
             events = slice(starts[0], starts[-1])
-            np.take(log_times, self.rows[events], out=self.times[events], mode="clip")
+            gather(log_times, self.rows[events], self.times[events])
             sort_times(starts, self.times, self.rows)
-            np.take(log_types, self.rows[events], out=self.types[events], mode="clip")
+            gather(log_types, self.rows[events], self.types[events])
 
         in_threads(sort, itertools.pairwise(edges))
 

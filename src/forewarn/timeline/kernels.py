@@ -23,6 +23,14 @@ def select(starts: np.ndarray, types: np.ndarray, wanted: np.ndarray) -> tuple[n
 
 
 @kernel
+def gather(values: np.ndarray, rows: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """`take` without its checks and its copy of the rows, so that more cache misses overlap."""
+    for place in range(len(rows)):
+        out[place] = values[np.uint32(rows[place])]
+    return out
+
+
+@kernel
 def bounds(
     starts: np.ndarray, times: np.ndarray, owners: np.ndarray, cutoffs: np.ndarray, ages: np.ndarray
 ) -> np.ndarray:

@@ -103,7 +103,7 @@ class Windows:
 
     @_remembered
     def _values(self, column: str) -> np.ndarray:
-        values = self.log.value(column).take(self.rows())
+        values = kernels.gather(self.log.value(column), self.rows(), np.empty(len(self.times)))
         sort_ties(self.starts, self.times, values.view(np.int64))
         return np.asarray(values)
 

@@ -13,6 +13,7 @@ from forewarn.evaluation.backtest import Entry, assess
 from forewarn.evaluation.drift import profile
 from forewarn.evaluation.findings import Findings
 from forewarn.evaluation.thresholds import default_rule
+from forewarn.factorize import factorize
 from forewarn.fitted.derived import derive_columns
 from forewarn.fitted.model import FittedModel, LogInputs
 from forewarn.fitted.predictors import Additive, Blend, Trees, probabilities
@@ -151,11 +152,20 @@ def _search(
     )
 
 
+def _as_if_new(examples: Examples, name: str) -> np.ndarray:
+    """New rows have unseen levels about as often as training rows have a level that no other row has."""
+    values = examples.base[name]
+    if name not in examples.levels:
+        return values
+    levels, _ = factorize(values)
+    return np.where(np.bincount(levels)[levels] == 1, -1, values)
+
+
 def _package(problem: Problem, scorer: Scorer, findings: Findings) -> FittedModel:
     final, used = problem.final, scorer.base_columns(*scorer.blends)
     latest = np.arange(len(final)) if problem.latest is None else problem.latest
     latest = latest[:: len(latest) // 10_000 + 1]
-    profiles = {name: profile(final.base[name][latest]) for name in used}
+    profiles = {name: profile(_as_if_new(final, name)[latest]) for name in used}
     return FittedModel(
         problem.inputs.trimmed(used),
         final.classes,
