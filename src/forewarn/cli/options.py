@@ -107,7 +107,7 @@ EFFORT = group(
     size=(str, "RULE", "Stepwise features to keep: a number, cv, all, elbow, peak, aic, bic or press."),
     max_features=(int, "N", "The most stepwise features. Default: 12 on a log, 30 on a table."),
     method=(str, "NAME", "The stepwise search: shortlist (the default), exact or offset."),
-    trials=(int, "N", "LightGBM settings to try. Default: by the data's size."),
+    trials=(int, "N", "LightGBM settings to try. Default: none in a blend, else by the data's size."),
     folds=(int, "K", "Validation folds, and models in the boosted ensemble."),
     metric=(str, "NAME", "What tuning aims at: log_loss (the default) or auc."),
 )
