@@ -45,12 +45,12 @@ def test_columns_are_judged_by_every_partition(spark):
         .otherwise(pl.lit("13/02/2024")),
         amount=pl.when(row < 11_000).then(pl.lit("1,234")).otherwise(pl.lit("1,5")),
         shelf=pl.format("b{}", row.clip(0, 10_000)),
-        receipt=pl.format("r{}", row),
+        token=pl.format("r{}", row),
     )
     frame = spark.createDataFrame(log.to_arrow())
     schema = open_log(frame).schema
     assert schema == fw.read_events(log).schema
-    assert (schema.texts, schema.ignored) == (("shelf",), ("receipt",))
+    assert (schema.texts, schema.ignored) == (("shelf",), ("token",))
     assert schema.spellings == {"date": "day first", "amount": "decimal comma"}
 
 
