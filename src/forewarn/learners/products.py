@@ -47,9 +47,10 @@ def centred_products(
     """With `c = x - centres`: the rows of `vectors @ c`, then `weights @ c**2`. Vectors come by the tile."""
     x = contiguous(x).view()
     x.flags.writeable = False  # one compiled signature, whoever owns the memory
+    centres = np.require(centres, np.float64, ["C", "W"])
 
     def of_tile(rows: slice) -> np.ndarray:
-        tile = np.require(centres, np.float64, ["C", "W"]), weights[rows], np.ascontiguousarray(vectors(rows))
+        tile = centres, weights[rows], np.ascontiguousarray(vectors(rows))
         return _by_columns(x.T, rows.start, *tile) if x.flags.f_contiguous else _by_rows(x[rows], *tile)
 
     return sum_over_tiles(of_tile, len(x))

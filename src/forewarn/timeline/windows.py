@@ -105,7 +105,7 @@ class Windows:
     def _values(self, column: str) -> np.ndarray:
         values = kernels.gather(self.log.value(column), self.rows(), np.empty(len(self.times)))
         sort_ties(self.starts, self.times, values.view(np.int64))
-        return np.asarray(values)
+        return values
 
     @_remembered
     def _total(self, column: str, far: int, near: int) -> np.ndarray:

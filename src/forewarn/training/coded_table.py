@@ -12,6 +12,7 @@ from forewarn.fitted.row_summaries import STATISTICS, summarise_rows
 from forewarn.inputs.roles import CATEGORY, DATE
 from forewarn.inputs.sources import FileOptions, RawTable
 from forewarn.inputs.tables import infer_columns, read_classes, read_keys, table_values
+from forewarn.outputs import check_distinct
 
 
 class CodedTable:
@@ -86,7 +87,5 @@ class CodedTable:
             block = np.array(list(table_values(raw, self.block, self.options).values())).T
             summaries = zip(STATISTICS, summarise_rows(block).T)
             columns += [pl.Series(f"row_{name}", values, nan_to_null=True) for name, values in summaries]
-        if len(names := [column.name for column in columns]) > len(set(names)):
-            taken = next(name for name in names if names.count(name) > 1)
-            raise InputError(f"{raw.source} already has a column {taken!r}. Rename it.")
+        check_distinct(column.name for column in columns)
         return pl.DataFrame(columns)
