@@ -6,8 +6,8 @@ import polars as pl
 import forewarn as fw
 from benchmarks import logs, tables
 from benchmarks.case import Case
-from forewarn.inputs.sources import read_frame
-from forewarn.inputs.tables import infer_columns, read_classes, table_values
+from forewarn.columns.tables import infer_columns, read_classes, table_values
+from forewarn.io.sources import read_frame
 
 
 def log_cases(path: str, horizon_days: int) -> list[Case]:

@@ -11,42 +11,42 @@ if TYPE_CHECKING:
     from forewarn.api.model import load as load
     from forewarn.api.results import Results as Results
     from forewarn.api.training import train as train
-    from forewarn.encoding.response_encoder import ResponseEncoder as ResponseEncoder
-    from forewarn.encoding.row_statistics import RowStatistics as RowStatistics
     from forewarn.errors import InputError as InputError
     from forewarn.errors import InputWarning as InputWarning
-    from forewarn.inputs.events import read_events as read_events
-    from forewarn.inputs.simulate import simulate_app as simulate_app
-    from forewarn.learners.additive_classifier import AdditiveClassifier as AdditiveClassifier
-    from forewarn.learners.boosted_classifier import BoostedClassifier as BoostedClassifier
-    from forewarn.learners.ridge_logistic import RidgeLogistic as RidgeLogistic
-    from forewarn.learners.stepwise_classifier import StepwiseClassifier as StepwiseClassifier
-    from forewarn.timeline.outcomes import Churn as Churn
-    from forewarn.timeline.outcomes import Event as Event
-    from forewarn.timeline.outcomes import Exit as Exit
-    from forewarn.timeline.outcomes import Labels as Labels
+    from forewarn.estimators.additive_classifier import AdditiveClassifier as AdditiveClassifier
+    from forewarn.estimators.boosted_classifier import BoostedClassifier as BoostedClassifier
+    from forewarn.estimators.response_encoder import ResponseEncoder as ResponseEncoder
+    from forewarn.estimators.ridge_logistic import RidgeLogistic as RidgeLogistic
+    from forewarn.estimators.row_statistics import RowStatistics as RowStatistics
+    from forewarn.estimators.stepwise_classifier import StepwiseClassifier as StepwiseClassifier
+    from forewarn.logs.reading import read_events as read_events
+    from forewarn.outcomes.definitions import Churn as Churn
+    from forewarn.outcomes.definitions import Event as Event
+    from forewarn.outcomes.definitions import Exit as Exit
+    from forewarn.outcomes.definitions import Labels as Labels
+    from forewarn.simulations.app import simulate_app as simulate_app
 
 # Each name is imported on first use, so that scoring never pays for scikit-learn or LightGBM.
 _HOMES = {
-    "AdditiveClassifier": "learners.additive_classifier",
-    "BoostedClassifier": "learners.boosted_classifier",
-    "Churn": "timeline.outcomes",
-    "Event": "timeline.outcomes",
-    "Exit": "timeline.outcomes",
+    "AdditiveClassifier": "estimators.additive_classifier",
+    "BoostedClassifier": "estimators.boosted_classifier",
+    "Churn": "outcomes.definitions",
+    "Event": "outcomes.definitions",
+    "Exit": "outcomes.definitions",
     "InputError": "errors",
     "InputWarning": "errors",
-    "Labels": "timeline.outcomes",
+    "Labels": "outcomes.definitions",
     "Model": "api.model",
-    "ResponseEncoder": "encoding.response_encoder",
+    "ResponseEncoder": "estimators.response_encoder",
     "Results": "api.results",
-    "RidgeLogistic": "learners.ridge_logistic",
-    "RowStatistics": "encoding.row_statistics",
-    "StepwiseClassifier": "learners.stepwise_classifier",
+    "RidgeLogistic": "estimators.ridge_logistic",
+    "RowStatistics": "estimators.row_statistics",
+    "StepwiseClassifier": "estimators.stepwise_classifier",
     "demo": "api.demo",
     "encode": "api.encoding",
     "load": "api.model",
-    "read_events": "inputs.events",
-    "simulate_app": "inputs.simulate",
+    "read_events": "logs.reading",
+    "simulate_app": "simulations.app",
     "train": "api.training",
     "window_features": "api.features",
 }

@@ -2,10 +2,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from forewarn.evaluation import figures
-from forewarn.evaluation.account import Reading, Subject
 from forewarn.evaluation.backtest import Entry, HeldOut, assess
-from forewarn.evaluation.findings import Findings, summary
+from forewarn.findings import figures
+from forewarn.findings.records import Reading, Subject
+from forewarn.findings.summary import Findings, summary
 from forewarn.fitted.rule import Economics, Rule
 from forewarn.scoring.reasons import _percent
 

@@ -6,10 +6,10 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, TimeSeriesSplit
 
 import forewarn as fw
-from forewarn.learners.boosted import FoldBooster
-from forewarn.learners.fold_datasets import FoldDatasets
 from forewarn.learners.folds import Folds
-from forewarn.learners.tuning import BOUNDS, starting_parameters
+from forewarn.learners.trees.boosting import FoldBooster
+from forewarn.learners.trees.fold_datasets import FoldDatasets
+from forewarn.learners.trees.tuning import BOUNDS, starting_parameters
 
 X, Y = sample(600, 5)
 

@@ -4,10 +4,10 @@ from learners.slow_ridge import deviance, forward, log_odds, ridge, ridge_devian
 from sklearn.model_selection import GroupKFold, StratifiedKFold, TimeSeriesSplit
 
 import forewarn as fw
-from forewarn.learners import sizes
 from forewarn.learners.elbow import elbow
 from forewarn.learners.folds import Folds
-from forewarn.learners.stepwise import forward_path
+from forewarn.learners.linear import sizes
+from forewarn.learners.linear.stepwise import forward_path
 
 X, Y = sample(150, 8, seed=1, effects=(1.2, -1.2, 0.5, 0.45, 0.4))
 WEIGHTS = np.random.default_rng(0).uniform(0.5, 1.5, len(Y))

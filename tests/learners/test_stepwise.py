@@ -7,10 +7,10 @@ from learners.slow_ridge import additions, forward, log_odds, ridge, ridge_devia
 from scipy.special import expit
 
 import forewarn as fw
-from forewarn.learners.bounds import Steps
-from forewarn.learners.newton import Problem
-from forewarn.learners.search import Search
-from forewarn.learners.sources import MatrixSource
+from forewarn.learners.linear.bounds import Steps
+from forewarn.learners.linear.newton import Problem
+from forewarn.learners.linear.search import Search
+from forewarn.learners.linear.sources import MatrixSource
 
 KINDS = ["sparse", "heavy", "outlier", "collinear", "separable"]
 

@@ -7,9 +7,9 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import KFold
 
 import forewarn as fw
-from forewarn.learners.bins import MISSING, Bins
 from forewarn.learners.elbow import elbow
-from forewarn.learners.stump_kernels import draw_rows
+from forewarn.learners.stumps.bins import MISSING, Bins
+from forewarn.learners.stumps.kernels import draw_rows
 
 
 def slow_stumps(x, y, weights, trees, shrinkage, min_rows):

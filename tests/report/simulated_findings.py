@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from forewarn.evaluation import account
 from forewarn.evaluation.backtest import Entry, HeldOut, assess
 from forewarn.evaluation.drift import Drift, profile, shifts
-from forewarn.evaluation.findings import Findings
 from forewarn.evaluation.thresholds import default_rule
+from forewarn.findings import records as account
+from forewarn.findings.summary import Findings
 from forewarn.fitted.predictors import Step, probabilities
 from forewarn.fitted.rule import Economics, Rule
 

@@ -7,9 +7,9 @@ import pytest
 from msgspec.structs import replace
 from report.simulated_findings import KINDS, findings
 
-from forewarn.evaluation import account
 from forewarn.evaluation.backtest import Entry, HeldOut, assess
-from forewarn.evaluation.findings import Findings, summary
+from forewarn.findings import records as account
+from forewarn.findings.summary import Findings, summary
 from forewarn.fitted.predictors import Step
 from forewarn.report import diagrams
 from forewarn.report.page import render

@@ -6,10 +6,11 @@ from msgspec import to_builtins
 
 from forewarn.api.model import Model
 from forewarn.evaluation.drift import profile
-from forewarn.fitted.model import FittedModel, LogInputs
+from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Additive, Blend, Term, Transform
 from forewarn.fitted.scorer import Scorer
-from forewarn.inputs.options import NO_OPTIONS
+from forewarn.io.options import NO_OPTIONS
 
 
 def linear(names, weight=0.1):

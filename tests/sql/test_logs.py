@@ -3,19 +3,19 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 import pytest
+from features.reference import DAY, HOUR
+from features.small_logs import FEATURES, frame_of, random_rows
 from msgspec.structs import replace
 from polars.testing import assert_frame_equal
 from sql.made_models import assert_same_scores, linear, log_inputs, log_model, model_of
-from timeline.reference import DAY, HOUR
-from timeline.small_logs import FEATURES, frame_of, random_rows
 
 import forewarn as fw
+from forewarn.columns.dates import parse_time
+from forewarn.features.compute import feature_frame
+from forewarn.features.measures import ANY, MEASURES, Feature, stream_of
 from forewarn.fitted.derived import Derived
-from forewarn.inputs.dates import parse_time
-from forewarn.timeline.compute import feature_frame
-from forewarn.timeline.features import ANY, MEASURES, Feature, stream_of
-from forewarn.timeline.history import History
-from forewarn.timeline.labelling import population
+from forewarn.logs.history import History
+from forewarn.outcomes.labelling import population
 
 pytestmark = pytest.mark.filterwarnings("ignore:The input looks unlike the training data")
 

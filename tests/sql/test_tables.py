@@ -3,21 +3,21 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from features.reference import DAY
+from features.small_logs import frame_of, random_rows
 from msgspec.structs import replace
 from sql.engines import DuckDB
 from sql.made_models import assert_same_scores, linear, log_inputs, model_of
-from timeline.reference import DAY
-from timeline.small_logs import frame_of, random_rows
 
 import forewarn as fw
+from forewarn.columns.tables import TableColumn, infer_columns, table_values
+from forewarn.features.attributes import AttributeSchema
+from forewarn.features.measures import ANY, Feature
 from forewarn.fitted.derived import Derived, Tally, keys_of
-from forewarn.fitted.model import TableInputs
 from forewarn.fitted.predictors import Step, Term
-from forewarn.inputs.options import NO_OPTIONS
-from forewarn.inputs.raw import numbered
-from forewarn.inputs.tables import TableColumn, infer_columns, table_values
-from forewarn.timeline.attributes import AttributeSchema
-from forewarn.timeline.features import ANY, Feature
+from forewarn.fitted.table_inputs import TableInputs
+from forewarn.io.options import NO_OPTIONS
+from forewarn.io.raw import numbered
 
 pytestmark = pytest.mark.filterwarnings("ignore:The input looks unlike the training data")
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from forewarn.training.problem import Examples
-from forewarn.training.seasons import levelled
+from forewarn.datasets.seasons import levelled
+from forewarn.training.examples import Examples
 
 AGES = np.arange(1, 13)
 

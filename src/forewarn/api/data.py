@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 
 from forewarn.errors import InputError
-from forewarn.inputs.events import Log, origin_of, read_events
-from forewarn.inputs.sources import FileOptions, RawTable, is_pandas, read_frame, source_files
-from forewarn.outputs import check_output, check_table_suffix, write_frames
+from forewarn.io.outputs import check_output, check_table_suffix, write_frames
+from forewarn.io.sources import FileOptions, RawTable, is_pandas, read_frame, source_files
+from forewarn.logs.reading import Log, origin_of, read_events
 from forewarn.progress import announce
 
 PathName = str | os.PathLike[str]

@@ -6,10 +6,10 @@ from forewarn.api.data import PathName, check_out
 from forewarn.api.model import Model
 from forewarn.api.training import train
 from forewarn.errors import InputError
-from forewarn.inputs.simulate import simulate_app
-from forewarn.outputs import write_frames
+from forewarn.io.outputs import write_frames
+from forewarn.outcomes.definitions import Exit
 from forewarn.progress import announce
-from forewarn.timeline.outcomes import Exit
+from forewarn.simulations.app import simulate_app
 
 FILES = ("events.parquet", "model.forewarn", "model.html", "scores.csv")
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from forewarn.api.data import PathName, check_out, deliver, open_table
 from forewarn.api.options import Options
-from forewarn.encoding.response_encoder import ResponseEncoder
 from forewarn.errors import InputError
+from forewarn.estimators.response_encoder import ResponseEncoder
 from forewarn.progress import announce
-from forewarn.training.coded_table import CodedTable
+from forewarn.workflows.coded_table import CodedTable
 
 
 def encode(

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 from forewarn.api.data import PathName, check_out, deliver, is_spark, open_log
 from forewarn.api.options import Options
+from forewarn.outcomes.definitions import Outcome, outcome_from
 from forewarn.progress import announce
-from forewarn.timeline.outcomes import Outcome, outcome_from
-from forewarn.training.feature_table import FeatureTable
+from forewarn.workflows.feature_table import FeatureTable
 
 if TYPE_CHECKING:
     from forewarn.spark.log import SparkLog

@@ -10,9 +10,10 @@ from forewarn.api.data import PathName, check_out, deliver, is_spark, open_table
 from forewarn.api.options import Options
 from forewarn.api.results import Results
 from forewarn.api.scoring import open_scored_log, scores_of, write_scores
-from forewarn.evaluation.findings import Findings
+from forewarn.findings.summary import Findings
 from forewarn.fitted.file import load_model, save_model
-from forewarn.fitted.model import FittedModel, LogInputs
+from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.model import FittedModel
 from forewarn.scoring.predictions import Predictor
 
 
@@ -63,7 +64,7 @@ class Model:
         self, data: Any, *, by: str | None = None, use: str | None = None, **keywords: Any
     ) -> Results:
         """Judge the model on newer data whose outcomes are known, by segment if `by` names a column."""
-        from forewarn.training.judging import judge_on_log, judge_on_table
+        from forewarn.workflows.evaluating import judge_on_log, judge_on_table
 
         options, fitted, inputs = Options(keywords), self.fitted, self.fitted.inputs
         use = fitted.scorer.resolve(use)

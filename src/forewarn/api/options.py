@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from msgspec.structs import asdict
 
 from forewarn.errors import InputError
-from forewarn.inputs.events import origin_of
-from forewarn.inputs.options import NO_OPTIONS, FileOptions
+from forewarn.io.options import NO_OPTIONS, FileOptions
+from forewarn.logs.reading import origin_of
 
 Result = TypeVar("Result")
 _LISTS = ("drop", "keep", "carry", "columns")

@@ -6,8 +6,8 @@ import msgspec
 import polars as pl
 
 from forewarn.api.data import PathName
-from forewarn.evaluation.findings import Findings, summary
-from forewarn.outputs import atomic
+from forewarn.findings.summary import Findings, summary
+from forewarn.io.outputs import atomic
 
 
 class Results:

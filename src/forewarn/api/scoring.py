@@ -9,12 +9,14 @@ import polars as pl
 from forewarn.api.data import ROW, PathName, deliver, is_spark, open_beside, open_log, open_table
 from forewarn.api.options import Options
 from forewarn.errors import InputError
-from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
+from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.model import FittedModel
 from forewarn.fitted.rule import parse_share, rule_from
-from forewarn.inputs.events import Log
-from forewarn.inputs.options import NO_OPTIONS
-from forewarn.inputs.raw import RawTable
-from forewarn.inputs.sources import is_pandas
+from forewarn.fitted.table_inputs import TableInputs
+from forewarn.io.options import NO_OPTIONS
+from forewarn.io.raw import RawTable
+from forewarn.io.sources import is_pandas
+from forewarn.logs.reading import Log
 from forewarn.scoring.campaign import Campaign
 from forewarn.scoring.logs import PartScorer, SnapshotReader, schema_to_read, score_log, scoring_cutoffs
 from forewarn.scoring.predictions import MARKS, Predictor

@@ -5,16 +5,16 @@ from typing import Any
 from forewarn.api.data import open_beside, open_log, open_table
 from forewarn.api.model import Model
 from forewarn.api.options import Options
+from forewarn.datasets.dataset import Dataset
+from forewarn.datasets.from_log import LogChoices, log_dataset
+from forewarn.datasets.from_table import TableChoices, table_dataset
 from forewarn.errors import InputError
 from forewarn.fitted.rule import rule_from
-from forewarn.inputs.events import Log
-from forewarn.inputs.names import matching
-from forewarn.timeline.outcomes import Outcome, outcome_from
+from forewarn.io.matching import matching
+from forewarn.logs.reading import Log
+from forewarn.outcomes.definitions import Outcome, outcome_from
 from forewarn.training.effort import Effort, parse_seconds
-from forewarn.training.fitting import fit
-from forewarn.training.log_problem import LogChoices, log_problem
-from forewarn.training.problem import Problem
-from forewarn.training.table_problem import TableChoices, table_problem
+from forewarn.workflows.training import trained
 
 
 def train(data: Any, outcome: Outcome | None = None, **keywords: Any) -> Model:
@@ -26,8 +26,8 @@ def train(data: Any, outcome: Outcome | None = None, **keywords: Any) -> Model:
     options = Options(keywords)
     effort = options.call(Effort, rule=options.call(rule_from), budget=parse_seconds(options.pop("budget")))
     if "target" in options and outcome is None:
-        return Model(fit(_table(data, options, effort), effort))
-    return Model(fit(_log(data, _outcome(outcome, options), options), effort))
+        return Model(trained(_table(data, options, effort), effort))
+    return Model(trained(_log(data, _outcome(outcome, options), options), effort))
 
 
 def _outcome(outcome: Outcome | None, options: Options) -> Outcome:
@@ -38,7 +38,7 @@ def _outcome(outcome: Outcome | None, options: Options) -> Outcome:
     return options.call(outcome_from)
 
 
-def _table(data: Any, options: Options, effort: Effort) -> Problem:
+def _table(data: Any, options: Options, effort: Effort) -> Dataset:
     if isinstance(data, Log):
         raise InputError("--target is for a table with a row per customer. For a log, give an outcome.")
     files, test = options.file_options(), options.pop("test")
@@ -48,10 +48,10 @@ def _table(data: Any, options: Options, effort: Effort) -> Problem:
         choices = options.call(TableChoices)
     options.finish("a table")
     raw = open_table(data, files)
-    return table_problem(raw, None if test is None else open_table(test, files), choices, files, effort.seed)
+    return table_dataset(raw, None if test is None else open_table(test, files), choices, files, effort.seed)
 
 
-def _log(data: Any, outcome: Outcome, options: Options) -> Problem:
+def _log(data: Any, outcome: Outcome, options: Options) -> Dataset:
     drop, files, table = options.pop("drop", []), options.file_options(), options.pop("customers")
     reading, choices = options.reading(files), options.call(LogChoices)
     options.finish("a log with this outcome")
@@ -61,4 +61,4 @@ def _log(data: Any, outcome: Outcome, options: Options) -> Problem:
     in_log = log.schema.values + log.schema.labels
     if in_both := [name for name in attributes if matching(name, in_log)]:
         log = open_log(data, drop=[name for name in drop if name not in attributes] + in_both, **reading)
-    return log_problem(log, outcome, choices, customers, attributes)
+    return log_dataset(log, outcome, choices, customers, attributes)

@@ -9,10 +9,10 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from forewarn.evaluation.account import Reading, Search
 from forewarn.evaluation.backtest import Backtest
-from forewarn.evaluation.figures import amount, count, counted, fixed, percent
-from forewarn.evaluation.findings import Findings, summary_by_topic
+from forewarn.findings.figures import amount, count, counted, fixed, percent
+from forewarn.findings.records import Reading, Search
+from forewarn.findings.summary import Findings, summary_by_topic
 
 _MOST_NAMES, _MOST_DRIVERS = 10, 12
 

@@ -75,7 +75,7 @@ class Run:
         typer.echo(f"Wrote {', '.join(map(str, files.values()))}" + (f" ({counts})" if counts else ""))
 
     def show_query(self, query: str, out: Path | None) -> None:
-        from forewarn.outputs import atomic
+        from forewarn.io.outputs import atomic
 
         self._progress.close()
         if out is not None:

@@ -16,8 +16,8 @@ from msgspec.structs import replace
 
 from forewarn.errors import InputError
 from forewarn.fitted.model import FittedModel
+from forewarn.io.outputs import atomic
 from forewarn.limits import check_limit
-from forewarn.outputs import atomic
 
 FORMAT_VERSION = 1
 _MANIFEST, _MODEL = "forewarn.json", "model.json"

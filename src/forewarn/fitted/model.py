@@ -1,95 +1,13 @@
 """A trained model: how its input is read, how that is scored, and what training found."""
 
-from collections.abc import Collection
 from typing import Any
 
-import numpy as np
-import polars as pl
 from msgspec import Struct
-from msgspec.structs import replace
 
+from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.rule import Rule
 from forewarn.fitted.scorer import Scorer
-from forewarn.inputs.events import LogSchema
-from forewarn.inputs.sources import FileOptions, RawTable
-from forewarn.inputs.tables import TableColumn, table_values
-from forewarn.timeline.attributes import Attributes, AttributeSchema
-from forewarn.timeline.compute import feature_columns
-from forewarn.timeline.features import Feature
-from forewarn.timeline.history import History, Snapshots
-from forewarn.timeline.outcomes import Target
-
-
-class LogInputs(Struct, frozen=True, tag="log"):
-    options: FileOptions
-    schema: LogSchema
-    target: Target
-    features: tuple[Feature, ...]
-    levels: dict[str, tuple[str, ...]]
-    """For each text column, the sorted levels that its latest and commonest values are places in."""
-    attributes: AttributeSchema | None
-    start: int
-    end: int
-    """The ends of the training log."""
-    recent_rates: dict[str, float]
-    """Events per day of each type, towards that end."""
-
-    def using(self, names: Collection[str]) -> list[Feature]:
-        wanted = set(names)
-        return [feature for feature in self.features if feature.name in wanted]
-
-    def trimmed(self, names: Collection[str]) -> "LogInputs":
-        features = tuple(self.using(names))
-        levels = {f.column: self.levels[f.column] for f in features if f.is_level and f.column}
-        attributes = self.attributes and replace(self.attributes, columns=tuple(self.attributes_in(names)))
-        return replace(self, features=features, levels=levels, attributes=attributes)
-
-    def attributes_in(self, names: Collection[str]) -> list[TableColumn]:
-        return [
-            column for column in (self.attributes.columns if self.attributes else ()) if column.name in names
-        ]
-
-    def schema_for(self, names: Collection[str]) -> LogSchema:
-        """Only the columns that these features read."""
-        used, schema = {feature.column for feature in self.using(names)}, self.schema
-        values, texts = (
-            tuple(name for name in kind if name in used) for kind in (schema.values, schema.texts)
-        )
-        return replace(
-            schema, values=values, texts=texts, order=schema.order if schema.order in used else None
-        )
-
-    def base(
-        self, history: History, snapshots: Snapshots, names: Collection[str], attributes: Attributes | None
-    ) -> dict[str, np.ndarray]:
-        features = self.using(names)
-        columns = feature_columns(history, snapshots, features)
-        for feature in features:
-            if feature.is_level and feature.column:
-                known = self.levels[feature.column]
-                present = pl.Series(history.log.text(feature.column)[1], dtype=pl.String)
-                places = present.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int64).fill_null(-1)
-                codes = np.nan_to_num(columns[feature.name], nan=-1).astype(int)
-                columns[feature.name] = np.append(places.to_numpy(), np.nan)[codes]
-        return columns | (attributes.at(history.keys(snapshots), snapshots.cutoffs) if attributes else {})
-
-
-class TableInputs(Struct, frozen=True, tag="table"):
-    options: FileOptions
-    columns: tuple[TableColumn, ...]
-    target: str
-    identifiers: tuple[str, ...]
-    """Columns that are passed through to the scores."""
-    weight: str | None = None
-    group: str | None = None
-    time_to_event: str | None = None
-
-    def trimmed(self, names: Collection[str]) -> "TableInputs":
-        wanted = set(names)
-        return replace(self, columns=tuple(column for column in self.columns if column.name in wanted))
-
-    def base(self, raw: RawTable, names: Collection[str], options: FileOptions) -> dict[str, np.ndarray]:
-        return table_values(raw, self.trimmed(names).columns, options)
+from forewarn.fitted.table_inputs import TableInputs
 
 
 class FittedModel(Struct, frozen=True):

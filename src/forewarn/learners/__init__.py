@@ -1,1 +1,1 @@
-"""The estimators. They know matrices and column sources, never logs or files."""
+"""Solvers and response codes. They know matrices and folds, never logs or files."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from forewarn.evaluation.account import BoostedSearch, StumpSearch
 from forewarn.evaluation.backtest import Backtest
+from forewarn.findings.records import BoostedSearch, StumpSearch
 from forewarn.report.drawing import Axis, Chart, Series, draw
 
 _MOST_POINTS = 200

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forewarn.evaluation.account import Driver, Period, Reading, Search
 from forewarn.evaluation.timeliness import Band
+from forewarn.findings.records import Driver, Period, Reading, Search
 
 _MOST_PERIODS = 40
 _MOST_WINDOWS = 20

@@ -5,8 +5,8 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from forewarn.evaluation import figures
-from forewarn.evaluation.findings import Findings, summary_by_topic
+from forewarn.findings import figures
+from forewarn.findings.summary import Findings, summary_by_topic
 from forewarn.report import charts, diagrams
 from forewarn.report.drawing import COLOURS
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from forewarn.columns.identifiers import canonical_keys, stable_hashes
+from forewarn.columns.tables import read_keys
 from forewarn.errors import InputError
+from forewarn.features.attributes import customer_column
 from forewarn.fitted.rule import Rule
-from forewarn.inputs.identifiers import canonical_keys, stable_hashes
-from forewarn.inputs.sources import RawTable
-from forewarn.inputs.tables import read_keys
-from forewarn.timeline.attributes import customer_column
+from forewarn.io.sources import RawTable
 
 
 @dataclass(frozen=True)

@@ -8,23 +8,23 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from forewarn.columns.durations import LONGEST
 from forewarn.errors import InputError
-from forewarn.fitted.model import LogInputs
-from forewarn.inputs.events import EventLog, Log, LogSchema, memory_cap
-from forewarn.inputs.names import matching
-from forewarn.inputs.sources import RawTable
+from forewarn.features.attributes import Attributes, AttributeSchema
+from forewarn.features.compute import feature_columns, feature_frame
+from forewarn.features.measures import ANY, Feature
+from forewarn.fitted.log_inputs import LogInputs
+from forewarn.io.matching import matching
+from forewarn.io.sources import RawTable
+from forewarn.logs.history import History, Snapshots
+from forewarn.logs.reading import EventLog, Log, LogSchema, memory_cap
+from forewarn.outcomes.cutoffs import check_scorable, parse_cutoffs
+from forewarn.outcomes.labelling import population
 from forewarn.progress import announce
 from forewarn.scoring.campaign import Campaign
 from forewarn.scoring.ordering import in_order
 from forewarn.scoring.predictions import Predictor, side_by_side
 from forewarn.scoring.watch import Watch
-from forewarn.timeline.attributes import Attributes, AttributeSchema
-from forewarn.timeline.compute import feature_columns, feature_frame
-from forewarn.timeline.cutoffs import check_scorable, parse_cutoffs
-from forewarn.timeline.durations import LONGEST
-from forewarn.timeline.features import ANY, Feature
-from forewarn.timeline.history import History, Snapshots
-from forewarn.timeline.labelling import population
 
 _SCORES_SHARE = 0.05
 """Of the memory cap."""

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 import numpy as np
 import polars as pl
 
-from forewarn.scratch import Scratch
+from forewarn.io.scratch import Scratch
 
 _GROUPS_PER_RUN, _MARKS_PER_RUN = 100, 1_000
 

@@ -5,7 +5,7 @@ import polars as pl
 from forewarn.errors import InputError
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns, probabilities
-from forewarn.outputs import check_distinct
+from forewarn.io.outputs import check_distinct
 from forewarn.parallel import spans
 from forewarn.scoring.reasons import Reasons
 

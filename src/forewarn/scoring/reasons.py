@@ -11,11 +11,13 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
+from forewarn.features.measures import Feature
+from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns
 from forewarn.fitted.row_summaries import STATISTICS
-from forewarn.outputs import as_text
-from forewarn.timeline.features import Feature
+from forewarn.fitted.table_inputs import TableInputs
+from forewarn.io.outputs import as_text
 
 _SILENCE = ("recency", "overdue")
 _TOPICS = dict.fromkeys(_SILENCE, "silence") | {"tenure": "tenure", "share": "share", "trend": "trend"}

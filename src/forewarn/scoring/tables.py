@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from forewarn.fitted.model import TableInputs
-from forewarn.inputs.names import matching
-from forewarn.inputs.sources import FileOptions, RawTable
+from forewarn.fitted.table_inputs import TableInputs
+from forewarn.io.matching import matching
+from forewarn.io.sources import FileOptions, RawTable
 from forewarn.progress import announce
 from forewarn.scoring.predictions import Predictor, side_by_side
 from forewarn.scoring.watch import Watch

@@ -5,15 +5,17 @@ from collections.abc import Collection
 import msgspec
 import numpy as np
 
+from forewarn.columns.dates import format_time
+from forewarn.columns.durations import DAY, in_words
 from forewarn.errors import warn
 from forewarn.evaluation.drift import Profile, shifts
-from forewarn.evaluation.figures import amount
-from forewarn.fitted.model import FittedModel, LogInputs, TableInputs
+from forewarn.findings.figures import amount
+from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns
-from forewarn.inputs.dates import format_time
-from forewarn.inputs.events import Census, EventLog
-from forewarn.timeline.durations import DAY, in_words
-from forewarn.timeline.rates import daily_rates, recent_counts, recent_span
+from forewarn.fitted.table_inputs import TableInputs
+from forewarn.logs.reading import Census, EventLog
+from forewarn.scoring.rates import daily_rates, recent_counts, recent_span
 
 _SAMPLE, _MAIN_DRIVERS = 5_000, 8
 _GLARING_SHIFT = 1.0

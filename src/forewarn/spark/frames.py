@@ -7,7 +7,7 @@ from pyspark.sql import functions as sf
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
-from forewarn.inputs.raw import RawTable
+from forewarn.io.raw import RawTable
 
 SOURCE = "the Spark frame"
 

@@ -13,7 +13,9 @@ from pyspark import cloudpickle
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sf
 
-from forewarn.inputs.census import (
+from forewarn.columns.dates import parse_time
+from forewarn.columns.identifiers import stable_hashes
+from forewarn.logs.census import (
     Calendar,
     Census,
     Extent,
@@ -22,12 +24,10 @@ from forewarn.inputs.census import (
     merge_calendars,
     take_census,
 )
-from forewarn.inputs.dates import parse_time
-from forewarn.inputs.events import memory_cap
-from forewarn.inputs.identifiers import stable_hashes
-from forewarn.inputs.logs import EventLog, Log, Origin, sampled
-from forewarn.inputs.rows import Events, check_types, convert
-from forewarn.inputs.schema import LogSchema, Survey
+from forewarn.logs.events import Events, check_types, convert
+from forewarn.logs.log import EventLog, Log, Origin, sampled
+from forewarn.logs.reading import memory_cap
+from forewarn.logs.schema import LogSchema, Survey
 from forewarn.progress import announce
 from forewarn.spark.frames import SOURCE, as_raw, column, spark_schema, to_spark
 

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sf
 
 from forewarn.fitted.rule import Rule
-from forewarn.inputs.sources import RawTable
+from forewarn.io.sources import RawTable
 from forewarn.scoring.campaign import Campaign
 from forewarn.scoring.logs import PartScorer
 from forewarn.spark.frames import as_raw, column, spark_schema, to_spark

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from forewarn.columns.identifiers import NO_VALUE
+from forewarn.columns.roles import DATE
+from forewarn.columns.tables import TableColumn
 from forewarn.errors import InputError
-from forewarn.inputs.identifiers import NO_VALUE
-from forewarn.inputs.roles import DATE
-from forewarn.inputs.tables import TableColumn
 from forewarn.sql.expressions import Dialect, Sql, column, named
 from forewarn.sql.stages import Names
 

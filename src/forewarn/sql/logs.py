@@ -4,18 +4,18 @@ from collections.abc import Collection
 
 from sqlglot import exp
 
+from forewarn.columns.durations import DAY, HOUR, LONGEST
+from forewarn.columns.roles import DATE
 from forewarn.errors import InputError
-from forewarn.fitted.model import LogInputs
-from forewarn.inputs.roles import DATE
-from forewarn.inputs.rows import BLANK_TYPE, ONLY_TYPE
+from forewarn.features.attributes import AttributeSchema
+from forewarn.features.measures import Feature
+from forewarn.fitted.log_inputs import LogInputs
+from forewarn.logs.events import BLANK_TYPE, ONLY_TYPE
+from forewarn.outcomes.definitions import Target
 from forewarn.sql.cells import Cells, clock, instant
 from forewarn.sql.expressions import Dialect, Sql, column, named
 from forewarn.sql.measures import CUSTOMER, DATES_AGO, DAYS_AGO, EVENT, Measures, same_customer
 from forewarn.sql.stages import Base, Lookup, Names, Stages, select
-from forewarn.timeline.attributes import AttributeSchema
-from forewarn.timeline.durations import DAY, HOUR, LONGEST
-from forewarn.timeline.features import Feature
-from forewarn.timeline.outcomes import Target
 
 _AS_WRITTEN = "customer"
 _RESERVED = (CUSTOMER, _AS_WRITTEN, EVENT, DAYS_AGO, DATES_AGO, "gap", "place", "choice")

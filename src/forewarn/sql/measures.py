@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from forewarn.columns.durations import DAY, HOUR
+from forewarn.features.measures import Feature, Stream, derive
 from forewarn.sql.expressions import Dialect, Sql, Value, column, named
 from forewarn.sql.stages import Lookup, Names, Stages, everything, select
-from forewarn.timeline.durations import DAY, HOUR
-from forewarn.timeline.features import Feature, Stream, derive
 
 CUSTOMER, EVENT, DAYS_AGO, DATES_AGO = "customer_key", "event_type", "days_ago", "dates_ago"
 

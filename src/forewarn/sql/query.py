@@ -5,11 +5,12 @@ from datetime import date
 
 from sqlglot import exp
 
+from forewarn.columns.dates import format_time, parse_time
 from forewarn.errors import InputError
-from forewarn.fitted.model import FittedModel, LogInputs
+from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Term
 from forewarn.fitted.scorer import BASELINE
-from forewarn.inputs.dates import format_time, parse_time
 from forewarn.scoring.reasons import levels_of
 from forewarn.sql.codes import Codes
 from forewarn.sql.effects import effect, probability, total

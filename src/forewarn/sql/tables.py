@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlglot import exp
 
-from forewarn.fitted.model import TableInputs
+from forewarn.fitted.table_inputs import TableInputs
 from forewarn.sql.cells import Cells
 from forewarn.sql.stages import Base, Stages, select
 

@@ -1,1 +1,1 @@
-"""Snapshots, splits, candidates and the backtest."""
+"""From labelled examples to a scorer."""

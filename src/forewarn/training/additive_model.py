@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from forewarn.evaluation.account import Driver, StumpSearch
-from forewarn.learners.stumps import StumpSettings, boost_stumps, validate_stumps
+from forewarn.findings.records import Driver, StumpSearch
+from forewarn.learners.stumps.boosting import StumpSettings, boost_stumps, validate_stumps
 from forewarn.training.design import Design
 from forewarn.training.effort import Effort
 

@@ -5,11 +5,12 @@ from time import monotonic
 
 import numpy as np
 
-from forewarn.evaluation.account import BoostedSearch, Driver
-from forewarn.learners.boosted import FoldBooster, ensemble
-from forewarn.learners.fold_datasets import FoldDatasets, Shared
-from forewarn.learners.stumps import StumpSettings, boost_stumps
-from forewarn.learners.tuning import Tuning, starting_parameters, tune
+from forewarn.findings.records import BoostedSearch, Driver
+from forewarn.learners.stumps.boosting import StumpSettings, boost_stumps
+from forewarn.learners.trees.boosting import FoldBooster
+from forewarn.learners.trees.ensemble import Ensemble
+from forewarn.learners.trees.fold_datasets import FoldDatasets, Shared
+from forewarn.learners.trees.tuning import Tuning, starting_parameters, tune
 from forewarn.training.design import Design
 from forewarn.training.effort import Effort
 
@@ -28,14 +29,18 @@ class BoostedModel:
         self.tuning = self._tuning(design)
         self.tuned = tune(data, self.classes, self.tuning)
         self.log_odds = data.folds.out_of_fold([fit.log_odds for fit in self.tuned.fits])
-        self.predictor, self.influence = ensemble(self.names, self.tuned.texts)
+        self._keep(self.tuned.texts)
 
     def refit(self, design: Design) -> None:
         booster = FoldBooster(
             self._data(design, None), self.classes, self.effort.seed, every_other=self.tuning.every_other
         )
         texts = booster.refit(self.tuned.parameters, self.tuned.trees)
-        self.predictor, self.influence = ensemble(self.names, texts)
+        self._keep(texts)
+
+    def _keep(self, texts: list[str]) -> None:
+        self.ensemble = Ensemble(self.names, texts)
+        self.predictor, self.influence = self.ensemble.trees, self.ensemble.influence
 
     def account(self, design: Design) -> BoostedSearch:
         readings, shares = design.readings, self.influence
@@ -43,7 +48,7 @@ class BoostedModel:
         drivers = tuple(Driver(self.names[p], readings[self.names[p]], float(shares[p])) for p in top)
         tuned = self.tuned
         return BoostedSearch(
-            self.effort.metric, len(self.predictor.texts), tuple(tuned.trials), drivers, tuned.interrupted
+            self.effort.metric, len(self.ensemble.texts), tuple(tuned.trials), drivers, tuned.interrupted
         )
 
     def _data(self, design: Design, count: int | None) -> FoldDatasets:

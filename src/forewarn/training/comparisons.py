@@ -7,7 +7,7 @@ import numpy as np
 
 from forewarn.fitted.predictors import Additive, Trees
 from forewarn.learners.elbow import elbow
-from forewarn.learners.ridge import fit_ridge
+from forewarn.learners.linear.ridge import fit_ridge
 from forewarn.progress import announce
 from forewarn.training.additive_model import AdditiveModel
 from forewarn.training.design import Design

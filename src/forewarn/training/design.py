@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from forewarn.encoding.codes import class_indicators, code_table, out_of_fold
-from forewarn.encoding.splits import dealt_splits
 from forewarn.factorize import factorize
 from forewarn.fitted.derived import Derived, Tally, derive_columns, from_counts, keys_of
 from forewarn.fitted.row_summaries import STATISTICS
+from forewarn.learners.codes import class_indicators, code_table, out_of_fold
 from forewarn.learners.folds import Folds
+from forewarn.learners.splits import dealt_splits
 from forewarn.parallel import in_threads, spans
-from forewarn.training.problem import Examples
+from forewarn.training.examples import Examples
 
 Sources = tuple[str, ...]
 _MOST_CODES_KEPT = 60_000_000

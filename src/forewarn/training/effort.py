@@ -5,8 +5,8 @@ from time import monotonic
 
 from forewarn.errors import InputError, check_choice
 from forewarn.fitted.rule import Rule
-from forewarn.learners.sizes import RULES
-from forewarn.learners.stepwise import METHODS
+from forewarn.learners.linear.sizes import RULES
+from forewarn.learners.linear.stepwise import METHODS
 
 KINDS = ("stepwise", "additive", "boosted")
 

@@ -1,44 +1,76 @@
-"""From a problem to a model: choose on the development rows, judge on the held-out ones, refit on all."""
+"""From labelled examples to a scorer. Nothing here knows where the examples came from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Any
 
-import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from forewarn.errors import InputError
-from forewarn.evaluation.account import DerivedTrial, Search
-from forewarn.evaluation.backtest import Entry, assess
-from forewarn.evaluation.drift import profile
-from forewarn.evaluation.findings import Findings
-from forewarn.evaluation.thresholds import default_rule
-from forewarn.factorize import factorize
+from forewarn.evaluation.backtest import Entry
+from forewarn.findings.records import DerivedTrial, Search
 from forewarn.fitted.derived import derive_columns
-from forewarn.fitted.model import FittedModel, LogInputs
-from forewarn.fitted.predictors import Additive, Blend, Trees, probabilities
+from forewarn.fitted.predictors import Additive, Blend, Columns, Trees, probabilities
 from forewarn.fitted.scorer import BASELINE, Scorer
-from forewarn.learners.blending import blend_shares, calibrate
 from forewarn.progress import announce
-from forewarn.timeline.durations import DAY
 from forewarn.training.additive_model import AdditiveModel
+from forewarn.training.blending import blend_shares, calibrate
 from forewarn.training.comparisons import comparisons, ridge_on
 from forewarn.training.design import Design
 from forewarn.training.effort import Effort
-from forewarn.training.overlap import FINGERPRINT, fingerprint
-from forewarn.training.problem import Examples, Problem
+from forewarn.training.examples import Examples
 from forewarn.training.screening import screen
 from forewarn.training.stepwise_model import StepwiseModel
 
 _ROWS_TO_CHOOSE_BY = 12_000
 
 
-def fit(problem: Problem, effort: Effort) -> FittedModel:
-    examples = problem.development
-    kinds, binary = effort.kinds(len(examples.classes)), len(examples.classes) == 2
+@dataclass(frozen=True)
+class Fit:
+    """A scorer, with the choices that led to it."""
+
+    scorer: Scorer
+    validated: np.ndarray
+    """The positions of the examples that the choices were validated on."""
+    out_of_fold: np.ndarray
+    """The default model's predictions for those examples."""
+    design: Design
+    effort: Effort
+    baseline: Sequence[str]
+    models: Mapping[str, Any]
+    blends: dict[str, Blend]
+    derived: list[DerivedTrial]
+
+    def refit(self, examples: Examples) -> "Fit":
+        """The same choices, with the models fitted to other examples."""
+        design = Design(examples, len(self.design.splits), self.effort.seed)
+        design.add(list(self.design.derived.values()))
+        models = {kind: copy(model) for kind, model in self.models.items()}
+        for model in models.values():
+            model.refit(design)
+        scorer = _scorer(self.baseline, design, models, self.blends, self.scorer.default)
+        return replace(self, scorer=scorer, design=design, models=models)
+
+    def entries(self, base: Columns, rows: int) -> list[Entry]:
+        """The predictions for new rows of every model, and of those that are fitted only to compare."""
+        return _entries(
+            base, rows, self.design, self.scorer, comparisons(self.design, self.effort, self.models)
+        )
+
+    def search(self) -> Search:
+        """How the models were found, for the report."""
+        weights = self.blends[self.scorer.default].weights
+        shares = {kind: weight / sum(weights.values()) for kind, weight in weights.items()}
+        accounts = {kind: model.account(self.design) for kind, model in self.models.items()}
+        return Search(shares, derived=tuple(self.derived), **accounts)
+
+
+def fit(examples: Examples, effort: Effort, baseline: Sequence[str] = (), final: bool = False) -> Fit:
+    """Choose and fit the models. `baseline` names the baseline's columns; `final` says no refit follows."""
+    kinds = effort.kinds(len(examples.classes))
     folds = effort.folds or (8 if len(examples) < 2_000 and not examples.on_log else 4)
-    # With no refit to come, the models that are validated are the ones that are saved.
-    thorough = problem.final is examples or effort.budget is not None
+    thorough = final or effort.budget is not None
     design = Design(examples, folds, effort.seed, None if thorough else _ROWS_TO_CHOOSE_BY)
     derived = screen(design)
     if not design.names:
@@ -50,25 +82,8 @@ def fit(problem: Problem, effort: Effort) -> FittedModel:
     validated, out_of_fold = examples.only([])[seen], {k: m.log_odds[seen] for k, m in models.items()}
     blends, default = _blends(out_of_fold, validated)
     chances = probabilities(blends[default].mix(out_of_fold))
-    rule = effort.rule or default_rule(validated.labels, chances, validated.weights)
-
-    announce("Backtesting")
-    scorer = _scorer(problem, design, models, blends, default)
-    entries = _entries(problem, design, scorer, comparisons(design, effort, models))
-    backtest = assess(
-        problem.outcomes, entries, chosen=default, baseline=BASELINE, rule=rule if binary else None
-    )
-
-    if problem.final is not examples:
-        announce("Refitting with the held-out rows")
-        columns, design = list(design.derived.values()), Design(problem.final, folds, effort.seed)
-        design.add(columns)
-        for model in models.values():
-            model.refit(design)
-        scorer = _scorer(problem, design, models, blends, default)
-    search = _search(problem, design, models, blends[default], derived)
-    findings = Findings("train", problem.subject, problem.reading, backtest, rule if binary else None, search)
-    return _package(problem, scorer, findings)
+    scorer = _scorer(baseline, design, models, blends, default)
+    return Fit(scorer, seen, chances, design, effort, baseline, models, blends, derived)
 
 
 def _choose(kind: str, design: Design, effort: Effort) -> Any:
@@ -96,11 +111,11 @@ def _blends(log_odds: Mapping[str, np.ndarray], examples: Examples) -> tuple[dic
 
 
 def _scorer(
-    problem: Problem, design: Design, models: Mapping[str, Any], blends: dict[str, Blend], default: str
+    baseline: Sequence[str], design: Design, models: Mapping[str, Any], blends: dict[str, Blend], default: str
 ) -> Scorer:
     additives = {kind: model.predictor for kind, model in models.items() if kind != "boosted"}
     if len(design.examples.classes) == 2:
-        additives[BASELINE] = ridge_on(design, problem.baseline)
+        additives[BASELINE] = ridge_on(design, baseline)
         blends = {BASELINE: Blend({BASELINE: 1.0}), **blends}
     used = {name for model in models.values() for name in model.predictor.columns}
     derived = [column for name, column in design.derived.items() if name in used]
@@ -109,9 +124,8 @@ def _scorer(
 
 
 def _entries(
-    problem: Problem, design: Design, scorer: Scorer, others: Mapping[str, Additive | Trees]
+    base: Columns, rows: int, design: Design, scorer: Scorer, others: Mapping[str, Additive | Trees]
 ) -> list[Entry]:
-    base, rows = problem.held_out.base, len(problem.held_out)
     columns = dict(scorer.complete(base, *scorer.blends))
     wanted = dict.fromkeys(name for other in others.values() for name in other.columns if name not in columns)
     extra = [design.derived[name] for name in wanted]
@@ -130,51 +144,3 @@ def _entries(
     return entries + [
         entry(name, other.log_odds(columns, rows), other.columns) for name, other in others.items()
     ]
-
-
-def _search(
-    problem: Problem, design: Design, models: Mapping[str, Any], blend: Blend, derived: list[DerivedTrial]
-) -> Search:
-    features = problem.inputs.features if isinstance(problem.inputs, LogInputs) else ()
-    windows = {
-        feature.name: (feature.far / DAY, feature.near / DAY) for feature in features if feature.windowed
-    }
-    accounts = {kind: model.account(design) for kind, model in models.items()}
-    for kind, account in accounts.items():
-        drivers = tuple(replace(driver, window_days=windows.get(driver.name)) for driver in account.drivers)
-        accounts[kind] = replace(account, drivers=drivers)
-    total = sum(blend.weights.values())
-    return Search(
-        {kind: weight / total for kind, weight in blend.weights.items()},
-        derived=tuple(derived),
-        refitted=problem.final is not problem.development,
-        **accounts,
-    )
-
-
-def _as_if_new(examples: Examples, name: str) -> np.ndarray:
-    """New rows have unseen levels about as often as training rows have a level that no other row has."""
-    values = examples.base[name]
-    if name not in examples.levels:
-        return values
-    levels, _ = factorize(values)
-    return np.where(np.bincount(levels)[levels] == 1, -1, values)
-
-
-def _package(problem: Problem, scorer: Scorer, findings: Findings) -> FittedModel:
-    final, used = problem.final, scorer.base_columns(*scorer.blends)
-    latest = np.arange(len(final)) if problem.latest is None else problem.latest
-    latest = latest[:: len(latest) // 10_000 + 1]
-    profiles = {name: profile(_as_if_new(final, name)[latest]) for name in used}
-    return FittedModel(
-        problem.inputs.trimmed(used),
-        final.classes,
-        scorer,
-        findings.rule,
-        {name: final.readings[name] for name in used},
-        float(np.average(final.labels == 1, weights=None if final.on_log else final.weights))
-        if findings.rule
-        else None,
-        msgspec.to_builtins(profiles),
-        msgspec.to_builtins(findings) | ({} if final.on_log else {FINGERPRINT: fingerprint(final, used)}),
-    )

@@ -12,7 +12,7 @@ from forewarn.factorize import factorize
 from forewarn.fitted.derived import Derived
 from forewarn.fitted.row_summaries import STATISTICS
 from forewarn.parallel import in_threads
-from forewarn.training.problem import Examples
+from forewarn.training.examples import Examples
 
 CODES, COUNTS = "response codes", ("value counts", "recurring numbers")
 _MOST_INDICATORS, _FEWEST_ROWS, _MOST_PAIRED, _SMALLEST_BLOCK = 16, 5, 10, 5

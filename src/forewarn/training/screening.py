@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from forewarn.evaluation.account import DerivedTrial
-from forewarn.learners.stumps import validate_stumps
+from forewarn.findings.records import DerivedTrial
+from forewarn.learners.stumps.boosting import validate_stumps
 from forewarn.progress import announce
 from forewarn.training.additive_model import stump_settings
 from forewarn.training.design import Design

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from forewarn.evaluation.account import Driver, StepwiseSearch
+from forewarn.findings.records import Driver, StepwiseSearch
 from forewarn.fitted.predictors import Additive
-from forewarn.learners.sizes import choose_size, validate_paths
-from forewarn.learners.stepwise import forward_path
+from forewarn.learners.linear.sizes import choose_size, validate_paths
+from forewarn.learners.linear.stepwise import forward_path
 from forewarn.training.design import Design
 from forewarn.training.effort import Effort
 from forewarn.training.terms import linear_model, linear_terms, term_columns

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from forewarn.fitted.predictors import Additive, Term, Transform
-from forewarn.learners.ridge import RidgeFit
+from forewarn.learners.linear.ridge import RidgeFit
 from forewarn.parallel import in_threads
 from forewarn.training.design import Design
 

@@ -1,0 +1,1 @@
+"""Tests that stop a run whose result would be wrong."""

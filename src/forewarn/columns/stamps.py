@@ -1,0 +1,154 @@
+"""Take times apart, whatever their spelling, leaving open only the order of day and month."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from forewarn.columns.days import ORDERS, PIVOT_YEAR, day_readings
+from forewarn.columns.identifiers import NO_VALUE, distinct_values
+from forewarn.io.raw import as_strings
+
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+EARLIEST, LATEST = -719_162 * DAY, 2_932_897 * DAY - 1  # the years 1 to 9999
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d{3}|\.\d{6}|\.\d{9})?(Z|\+00:00| UTC)?)?")
+_STAMP = (
+    r"^(?<day>.+?)(?:(?:t|[\s,_]+(?:at )?)(?<hour>[0-9]{1,2})[:.h](?<minute>[0-9]{2})"
+    r"(?:[:.](?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)?\s*(?:(?<half>[ap])\.?m\.?)?\s*"
+    r"(?<zone>(?:z|utc|gmt)?(?:(?<sign>[-+])(?<east>[0-9]{1,2}):?(?<east_minute>[0-9]{2})?)?)(?: utc)?)?$"
+)
+_NUMBER = "[0-9]+([.,][0-9]+)?"
+_BLANKS = [*NO_VALUE, "nat", "0000-00-00", "0000-00-00 00:00:00"]
+# Each way to count time fills its own range of numbers for the years that logs cover.
+COUNTS = {
+    "Excel days": (15_000, 80_000),
+    "yyyymmdd": (10_000_101, 99_991_232),
+    "Unix seconds": (10**8, 10**11),
+    "yyyymmddhhmmss": (19 * 10**12, 22 * 10**12),
+    "Unix milliseconds": (10**11, 10**13),
+    "Unix microseconds": (10**14, 10**17),
+    "Unix nanoseconds": (10**17, 2**63),
+}
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """A column's distinct times."""
+
+    codes: np.ndarray
+    table: pl.DataFrame
+    """`text` (null if blank), `zoned`, `count` (a name in COUNTS), and microseconds under each order.
+
+    Zoned times are in UTC. A time that an order cannot read is null.
+    """
+
+    def first_row(self, code: int) -> int:
+        return int((self.codes == code).argmax())
+
+
+def uniform_times(column: pl.Series) -> pl.Series | None:
+    """The quick way: a typed column, or text that is all in one ISO layout, as datetimes."""
+    if column.dtype in (pl.Date, pl.Datetime):
+        zone = getattr(column.dtype, "time_zone", None)
+        return column.cast(pl.Datetime("us", zone))
+    filled = column.drop_nulls()
+    match = _ISO.fullmatch(filled[0]) if column.dtype == pl.String and len(filled) else None
+    if match is None:
+        return None
+    joint, seconds, fraction, zone = match.groups()
+    layout = "%Y-%m-%d" + (f"{joint}%H:%M" if joint else "") + (":%S" if seconds else "")
+    times = formatted_times(column, layout + (f".%{len(fraction) - 1}f" if fraction else "") + (zone or ""))
+    if times.null_count() > column.null_count():
+        return None
+    return times.dt.replace_time_zone("UTC") if zone else times
+
+
+def formatted_times(text: pl.Series, layout: str) -> pl.Series:
+    """Datetimes by a strftime format, null where it does not fit."""
+    parsed = pl.first().str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+    if "%y" in layout:
+        parsed = pl.when(parsed.dt.year() >= PIVOT_YEAR).then(parsed.dt.offset_by("-100y")).otherwise(parsed)
+    times = text.to_frame().select(parsed).to_series()
+    too_early = times.to_physical() < -354_285 * DAY  # %Y takes the 24 of 01/02/24 for the year 24
+    return times.set(too_early.fill_null(False), None) if too_early.any() else times
+
+
+def is_word_or_number(cell: str) -> bool:
+    """Whether a cell surely spells no date, which takes far less time to tell than `take_apart` does."""
+    text = cell.strip().lower()
+    return text not in _BLANKS and not (
+        re.search("[0-9]{2}", text) and not re.fullmatch(f"-?{_NUMBER}", text)
+    )
+
+
+def take_apart(column: pl.Series) -> Stamps:
+    codes, distinct = distinct_values(column)
+    text = as_strings(distinct).str.strip_chars().str.to_lowercase()
+    text = text.set(text.is_in(_BLANKS).fill_null(False), None)
+    counted = text.str.contains(f"^{_NUMBER}$").fill_null(False)
+    counts, written = _counted(text.set(~counted, None)), _written(text.set(counted, None))
+    table = pl.DataFrame({"text": text, "count": counts["count"]}).with_columns(
+        *(written[order].fill_null(counts["time"]) for order in ORDERS),
+        zoned=written["zoned"] | counts["count"].str.starts_with("Unix").fill_null(False),
+    )
+    return Stamps(codes, table)
+
+
+def _counted(text: pl.Series) -> pl.DataFrame:
+    digits = pl.first().str.replace(",", ".", literal=True)
+    numbers = text.to_frame().select(
+        number=digits.cast(pl.Float64), whole=digits.cast(pl.Int64, strict=False)
+    )
+    number = pl.col("number")
+    whole = pl.col("whole").fill_null(number.cast(pl.Int64, strict=False))
+
+    def packed(layout: str) -> pl.Expr:
+        return whole.cast(pl.String).str.to_datetime(layout, time_unit="us", strict=False).to_physical()
+
+    times = {
+        "Excel days": ((number - 25_569) * 86_400).round().cast(pl.Int64, strict=False) * SECOND,
+        "yyyymmdd": packed("%Y%m%d"),
+        "Unix seconds": (number * SECOND).round().cast(pl.Int64, strict=False),
+        "yyyymmddhhmmss": packed("%Y%m%d%H%M%S"),
+        "Unix milliseconds": whole * 1000,
+        "Unix microseconds": whole,
+        "Unix nanoseconds": whole // 1000,
+    }
+    fits = {name: number.is_between(*bounds, "left") for name, bounds in COUNTS.items()}
+    held = [name for name in COUNTS if numbers.select(fits[name].any()).item()]
+    unset = pl.when(number == 0).then(pl.lit(0, pl.Int64))  # a zero stands for 1970, a stray date
+    return numbers.with_columns(
+        time=pl.coalesce(*(pl.when(fits[name]).then(times[name]) for name in held), unset),
+        count=pl.coalesce(
+            *(pl.when(fits[name]).then(pl.lit(name)) for name in held), pl.lit(None, pl.String)
+        ),
+    )
+
+
+def _written(text: pl.Series) -> pl.DataFrame:
+    text = text.str.replace(r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6")
+    pieces = text.str.extract_groups(_STAMP).struct.unnest()
+    codes, days = distinct_values(pieces["day"])
+    dated = days.str.contains(r"[0-9]{2}") & (days.str.len_bytes() < 40)
+    readings = [day_readings(day) if fits else {} for day, fits in zip(days, dated)]
+    midnights = (pl.Series(order, [day.get(order) for day in readings], pl.Int64) * DAY for order in ORDERS)
+    return pieces.with_columns(midnight.gather(codes) for midnight in midnights).select(
+        pl.col(*ORDERS) + _clock(), zoned=pl.col("zone").fill_null("") != ""
+    )
+
+
+def _clock() -> pl.Expr:
+    """Microseconds after midnight, less any offset from UTC. Null for a time such as 25:61."""
+    hour, minute, second, east, east_minute = (
+        pl.col(name).cast(pl.Int64).fill_null(0)
+        for name in ("hour", "minute", "second", "east", "east_minute")
+    )
+    half = pl.col("half")
+    valid = (hour < pl.when(half.is_null()).then(24).otherwise(13)) & (minute < 60) & (second <= 60)
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + (half == "p").cast(pl.Int64) * 12)
+    offset = (east * 60 + east_minute) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
+    return pl.when(valid).then(((hour * 60 + minute - offset) * 60 + second) * SECOND + fraction)

@@ -1,0 +1,122 @@
+"""What was read and what is predicted, in words, for the run's summary and report."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePath
+
+import numpy as np
+from msgspec.structs import replace
+
+from forewarn.columns.dates import format_time
+from forewarn.columns.durations import DAY
+from forewarn.columns.tables import TableColumn
+from forewarn.datasets.cohort import Cohort
+from forewarn.errors import listing
+from forewarn.features.measures import Stream, stream_of
+from forewarn.findings.figures import counted, percent
+from forewarn.findings.records import ColumnUse, Reading, Subject
+from forewarn.io.raw import RawTable
+from forewarn.logs.reading import LogSchema
+from forewarn.outcomes.labelling import label
+
+_TYPES_TO_TRY, _NOTABLE_CHANGE = 6, 0.02
+
+
+def log_subject(cohort: Cohort, held_out: str) -> Subject:
+    target, types = cohort.target, cohort.log.types
+    if len(types) == 1 and cohort.log.schema.event:
+        target = replace(target, activity=stream_of(types[0]))
+    days = target.horizon / DAY, target.lead / DAY
+    return Subject(target.kind, target.reading, target.population, held_out, (), *days)
+
+
+def table_subject(target: str, classes: tuple[str, ...], source: str, held_out: str) -> Subject:
+    outcome = f"{target} = {classes[1]}" if len(classes) == 2 else target
+    return Subject("table", outcome, f"rows like those of {file_name(source)}", held_out, classes)
+
+
+def file_name(source: str) -> str:
+    """A whole path would swamp a sentence."""
+    return source if "://" in source or "*" in source else PurePath(source).name or source
+
+
+def log_reading(cohort: Cohort, uses: Mapping[int, str], others: Iterable[ColumnUse] = ()) -> Reading:
+    log, census = cohort.log, cohort.log.census
+    return Reading(
+        log.source,
+        census.rows_read,
+        census.events,
+        census.left_out,
+        (*_log_columns(log.schema), *others),
+        (*census.notes, *cohort.notes),
+        format_time(census.start),
+        format_time(census.end),
+        census.customers,
+        census.type_counts,
+        cohort.periods(uses),
+        tuple((format_time(start), format_time(end)) for start, end in census.outages),
+    )
+
+
+def table_reading(whole: RawTable, labelled: int, uses: Iterable[ColumnUse]) -> Reading:
+    read = whole.frame.height
+    return Reading(
+        whole.source, read, labelled, {"no target": read - labelled} if read > labelled else {}, tuple(uses)
+    )
+
+
+def _log_columns(schema: LogSchema) -> Iterator[ColumnUse]:
+    roles: dict[str, Iterable[str | None]] = {
+        "customer": [schema.customer],
+        "time": [schema.time],
+        "event": [schema.event],
+        "order": [schema.order],
+        "value": schema.values,
+        "text": schema.texts,
+        "not used": schema.ignored,
+    }
+    for role, names in roles.items():
+        for name in filter(None, names):
+            zone = f"converted to {schema.timezone}" if role == "time" and schema.zoned else ""
+            yield ColumnUse(
+                name, role, ", ".join(filter(None, [_spelt(schema.spellings.get(name, "")), zone]))
+            )
+
+
+def _spelt(spelling: str) -> str:
+    """The usual way to write a number goes without saying."""
+    return "" if spelling == "decimal point" else spelling
+
+
+def column_uses(columns: Iterable[TableColumn], prefix: str = "") -> list[ColumnUse]:
+    """One for each source column."""
+    uses: dict[str, ColumnUse] = {}
+    for column in columns:
+        detail = counted(len(column.levels), "level") if column.categorical else _spelt(column.spelling)
+        uses.setdefault(column.source, ColumnUse(column.source, prefix + column.role, detail))
+    return list(uses.values())
+
+
+def activity_note(cohort: Cohort) -> list[str]:
+    """Which event types count as activity and, for churn, how much the rate depends on each."""
+    counts, target = cohort.log.census.type_counts, cohort.target
+    if len(counts) < 2 or target.kind == "labels":
+        return []
+    active = sorted(filter(target.activity.holds, counts), key=lambda name: (-counts[name], name))
+    note = f"Activity means {listing(active)}."
+    if target.kind != "churn" or len(active) < 2:
+        return [note]
+    cutoffs = cohort.labeller.cutoffs[-3:]
+
+    def rate(types: Iterable[str]) -> float:
+        changed = replace(target, activity=Stream("activity", tuple(types)))
+        labels = label(cohort.history, changed, cutoffs).labels
+        return float(np.mean(labels)) if len(labels) else np.nan
+
+    if np.isnan(overall := rate(active)):
+        return [note]
+    rates = {name: rate(set(active) - {name}) for name in active[:_TYPES_TO_TRY]}
+    moving = [name for name in rates if abs(rates[name] - overall) >= _NOTABLE_CHANGE]
+    without = ", ".join(f"{percent(rates[name])} without {name!r}" for name in moving)
+    others = "any one of the commonest types" if len(active) > _TYPES_TO_TRY else "any one type"
+    change = f"it would be {without}" if moving else f"it would be much the same without {others}"
+    return [f"{note} Recent churn is {percent(overall)}; {change}. Choose with --activity."]

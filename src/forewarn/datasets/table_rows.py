@@ -1,0 +1,105 @@
+"""A table's labelled rows as examples, in an order that does not depend on the file's."""
+
+import numpy as np
+import polars as pl
+
+from forewarn.columns.identifiers import stable_hashes
+from forewarn.columns.tables import read_keys, read_numbers, table_values
+from forewarn.errors import InputError
+from forewarn.evaluation.held_out import HeldOut
+from forewarn.fitted.table_inputs import TableInputs
+from forewarn.io.matching import matching
+from forewarn.io.sources import FileOptions, RawTable
+from forewarn.training.examples import Examples
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def with_labels(raw: RawTable, labels: np.ndarray) -> tuple[RawTable, np.ndarray]:
+    """Without the rows whose target is blank."""
+    known = labels >= 0
+    if not known.any():
+        raise InputError(f"No row of {raw.source} has a target. Give rows whose outcomes are known.")
+    return (raw, labels) if known.all() else (raw.filter(pl.Series(known)), labels[known])
+
+
+class TableRows:
+    """The weight, group and time to event are used where the table has them."""
+
+    def __init__(
+        self,
+        raw: RawTable,
+        labels: np.ndarray,
+        classes: tuple[str, ...],
+        inputs: TableInputs,
+        options: FileOptions,
+    ) -> None:
+        weight, group, timing = (
+            name and matching(name, raw.frame.columns)
+            for name in (inputs.weight, inputs.group, inputs.time_to_event)
+        )
+        base = table_values(raw, inputs.columns, options)
+        weights = _weights(raw, weight, options) if weight else np.ones(len(labels))
+        days = _not_negative(raw, timing, options) if timing else None
+        hashes = row_hashes([*base.values(), labels, weights])
+        groups = _groups(raw, group, hashes) if group else None
+        self.order = order = np.argsort(hashes) if groups is None else np.lexsort((hashes, groups))
+        for name in base:  # one at a time, so that the table is not held twice
+            base[name] = base[name].take(order)
+        self.days = None if days is None else days[order]
+        self.examples = Examples(
+            base,
+            list(base),
+            {column.name: column.levels for column in inputs.columns if column.categorical},
+            {column.name: column.reading for column in inputs.columns},
+            labels[order],
+            classes,
+            weights[order],
+            None if groups is None else groups[order],
+        )
+
+    def held_out(self, rows: np.ndarray | slice = slice(None), segments: np.ndarray | None = None) -> HeldOut:
+        """`segments` are in the file's order."""
+        examples = self.examples
+        return HeldOut(
+            examples.labels[rows],
+            examples.weights[rows],
+            None if examples.groups is None else examples.groups[rows],
+            days_to_outcome=None if self.days is None else self.days[rows],
+            segments=None if segments is None else segments[self.order][rows],
+            classes=examples.classes,
+        )
+
+
+def row_hashes(columns: list[np.ndarray]) -> np.ndarray:
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for values in columns:
+        # Single precision, so that the last digit of a parsed number does not change the order.
+        with np.errstate(over="ignore"):
+            hashes += np.nan_to_num(values.astype(np.float32) + 0, nan=-1.5).view(np.uint32)
+        hashes *= _ODD
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
+
+
+def _groups(raw: RawTable, name: str, hashes: np.ndarray) -> np.ndarray:
+    """A row with no group is a group of its own."""
+    keys = read_keys(raw, name)
+    return np.where(keys.is_null().to_numpy(), hashes, stable_hashes(keys))
+
+
+def _not_negative(raw: RawTable, name: str, options: FileOptions) -> np.ndarray:
+    values = read_numbers(raw, name, options)
+    if (values < 0).any():
+        raise InputError(f"{raw.cell(name, int((values < 0).argmax()))} is negative. Give zero or more.")
+    return values
+
+
+def _weights(raw: RawTable, name: str, options: FileOptions) -> np.ndarray:
+    weights = _not_negative(raw, name, options)
+    if not np.isfinite(weights).all():
+        place = raw.where(int((~np.isfinite(weights)).argmax()))
+        raise InputError(f"The weight {name!r} is blank or infinite at {place}. Give every row a number.")
+    if not weights.any():
+        raise InputError(f"Every weight in {name!r} is zero. Give some rows a positive weight.")
+    return np.asarray(weights / weights.mean())

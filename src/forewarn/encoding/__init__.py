@@ -1,1 +1,0 @@
-"""Response codes and row statistics."""

@@ -1,0 +1,1 @@
+"""Descriptions of window features, and the kernels that compute them."""

@@ -1,0 +1,182 @@
+"""A feature as plain data. Its name, reading, value and SQL all come from this description."""
+
+from typing import Any, Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from forewarn.columns.durations import DAY, format_duration, in_words
+
+
+class Stream(Struct, frozen=True):
+    """The events of the given types or, with `excluding`, of all other types."""
+
+    label: str
+    types: tuple[str, ...] = ()
+    excluding: bool = False
+
+    def holds(self, event_type: str) -> bool:
+        return (event_type in self.types) != self.excluding
+
+    @property
+    def noun(self) -> str:
+        """One of its events, in a sentence."""
+        if self.excluding or len(self.types) != 1:
+            return "activity" if self.types else "event"
+        return self.types[0]
+
+    @property
+    def nouns(self) -> str:
+        return {"event": "events", "activity": "activity"}.get(self.noun, f"{self.noun} events")
+
+
+ANY = Stream("any", excluding=True)
+
+
+def stream_of(event_type: str) -> Stream:
+    taken = event_type in ("any", "activity")
+    return Stream(f"{event_type}_event" if taken else event_type, (event_type,))
+
+
+COUNTS = {
+    "count": "{nouns} {when}",
+    "rate": "{nouns} per day {when}",
+    "active_days": "days with {nouns} {when}",
+    "orders": "orders with {nouns} {when}",
+}
+STATISTICS = {
+    "sum": "total {column} of {nouns} {when}",
+    "mean": "mean {column} of {nouns} {when}",
+    "std": "spread in {column} of {nouns} {when}",
+    "max": "largest {column} of {nouns} {when}",
+}
+TEXTS = {
+    "distinct": "distinct {column} values {when}",
+    "latest": "latest {column}",
+    "commonest": "commonest {column}",
+}
+SUMMARIES = {
+    "recency": "days since the last {one}",
+    "tenure": "days since the first {one}",
+    "gap_mean": "usual gap between days with {nouns}, in days",
+    "gap_std": "spread of the gaps between days with {nouns}, in days",
+    "gap_max": "longest gap between days with {nouns}, in days",
+    "gap_last": "latest gap between days with {nouns}, in days",
+    "overdue": "time since the last {one}, in usual gaps",
+    "clumpiness": "unevenness of the days with {nouns}",
+    "intensity": "{nouns} per day that has any",
+    "day_share": "share of days with {nouns} since the first",
+}
+COMPARISONS = {
+    "decayed": "{nouns}, halving in weight every {scale}",
+    "decayed_days": "days with {nouns}, halving in weight every {scale}",
+    "trend": "{nouns} in the last {scale} against the pace {when}",
+    "share": "share of events that are {noun} {when}",
+    "periods": "periods of {scale} with {nouns} {when}",
+    "regularity": "share of periods of {scale} with {nouns} {when}",
+}
+MEASURES = COUNTS | STATISTICS | TEXTS | SUMMARIES | COMPARISONS
+
+
+class Feature(Struct, frozen=True):
+    """A measure of a customer's events in `[T - far, T - near)`. Lengths are microseconds.
+
+    `scale` is the half-life of a decayed count, the recent part of a trend, or the length of a period.
+    """
+
+    stream: Stream
+    measure: str
+    far: int
+    near: int = 0
+    column: str | None = None
+    scale: int = 0
+
+    @property
+    def windowed(self) -> bool:
+        """Whether the window is part of its meaning. The others look back as far as the model does."""
+        return "{when}" in MEASURES[self.measure]
+
+    @property
+    def is_level(self) -> bool:
+        """Whether its value is one of a text column's levels."""
+        return self.measure in ("latest", "commonest")
+
+    @property
+    def name(self) -> str:
+        column = [self.column] if self.column and self.measure != "orders" else []
+        lengths = ([self.scale] if self.scale else []) + ([self.far, self.near] if self.windowed else [])
+        return "_".join([self.stream.label, self.measure, *column, *map(format_duration, lengths)])
+
+    @property
+    def reading(self) -> str:
+        stream, scale = self.stream, in_words(self.scale).removeprefix("1 ")
+        return MEASURES[self.measure].format(
+            one=stream.nouns.removesuffix("s"),
+            noun=stream.noun,
+            nouns=stream.nouns,
+            column=self.column,
+            when=self.when,
+            scale=scale,
+        )
+
+    @property
+    def when(self) -> str:
+        far = in_words(self.far)
+        if not self.near:
+            return f"over the last {far.removeprefix('1 ')}"
+        near = in_words(self.near)
+        same_unit = bool(self.far % DAY) == bool(self.near % DAY)
+        return f"from {far.split()[0] if same_unit else far} to {near} ago"
+
+
+class Algebra(Protocol):
+    """Where values live: arrays, or SQL expressions. Both have `+`, `-`, `*` and `/`."""
+
+    def value(self, feature: Feature) -> Any: ...
+
+    def ratio(self, top: Any, bottom: Any) -> Any:
+        """Missing where `bottom` is zero."""
+
+    def at_most(self, value: Any, limit: float) -> Any:
+        """Missing stays missing."""
+
+    def or_zero(self, value: Any) -> Any: ...
+
+
+def derive(feature: Feature, algebra: Algebra) -> Any:
+    """A measure that is arithmetic on others, or None for one that is read from the events."""
+
+    def other(measure: str, scale: int = 0, **changes: Any) -> Any:
+        return algebra.value(replace(feature, measure=measure, scale=scale, **changes))
+
+    far, scale = feature.far, feature.scale
+    match feature.measure:
+        case "rate":
+            return other("count") / ((far - feature.near) / DAY)
+        case "orders":
+            return other("distinct")
+        case "overdue":
+            return algebra.ratio(other("recency"), other("gap_mean"))
+        case "day_share":
+            return other("active_days") / (other("tenure") + 1.0)
+        case "intensity":
+            return algebra.ratio(other("count"), other("active_days"))
+        case "clumpiness":
+            # Each gap's squared share of the customer's time, summed. The present silence counts as a gap.
+            gaps, silence = other("active_days") - 1.0, other("recency")
+            mean, spread = algebra.or_zero(other("gap_mean")), algebra.or_zero(other("gap_std"))
+            squares = (gaps - 1.0) * spread * spread + gaps * mean * mean + silence * silence
+            return squares / (gaps * mean + silence) / (gaps * mean + silence)
+        case "share":
+            return algebra.ratio(other("count"), other("count", stream=ANY))
+        case "trend":
+            # One event is added to each side, so that a quiet customer's trend is level.
+            return (other("count", far=scale) + 1.0) / (other("count") * (scale / far) + 1.0)
+        case "periods":
+            counts = (other("count", far=near + scale, near=near) for near in range(0, far, scale))
+            first, *rest = (algebra.at_most(count, 1) for count in counts)
+            return sum(rest, first)
+        case "regularity":
+            lived = algebra.at_most(other("tenure") / (scale / DAY) + 1.0, far / scale)
+            return other("periods", scale) / lived
+    return None

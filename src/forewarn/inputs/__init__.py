@@ -1,1 +1,0 @@
-"""Files, frames and databases to a typed event log or table; the simulator."""

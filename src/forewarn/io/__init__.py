@@ -1,0 +1,1 @@
+"""Files, frames and databases to rows of cells, and rows back to files."""

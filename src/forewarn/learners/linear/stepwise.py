@@ -1,0 +1,120 @@
+"""Forward selection: at each step, add the column that lowers the ridge model's training deviance most."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from forewarn.errors import InputError, check_choice, listing
+from forewarn.learners.linear.newton import Problem
+from forewarn.learners.linear.ridge import RidgeFit, fit_ridge
+from forewarn.learners.linear.search import Search
+from forewarn.learners.linear.sources import ColumnSource, as_source
+from forewarn.learners.linear.tiles import one_blas_thread
+from forewarn.learners.options import check_count, check_not_negative, is_count
+
+METHODS = ("exact", "offset", "shortlist")
+_SHORTLIST = 5
+
+
+@dataclass(frozen=True)
+class PathOptions:
+    penalty: float = 0.001
+    max_features: int | None = None
+    min_improve: float = 1e-6
+    """The path ends before a step that would remove less than this share of the deviance."""
+    start: Sequence[int | str] = ()
+    """Positions or names of the columns to take first, whatever they gain."""
+    method: str = "exact"
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, METHODS)
+        check_not_negative("min_improve", self.min_improve)
+        if self.max_features is not None:
+            check_count("max_features", self.max_features)
+        if np.ndim(self.start) != 1:
+            raise InputError(f"start cannot be {self.start!r}. Give a list, such as [{self.start!r}].")
+
+
+@dataclass
+class Path:
+    """Columns in the order chosen. It refers to the training rows, so it is not for saving."""
+
+    source: ColumnSource
+    problem: Problem
+    options: PathOptions
+    null_deviance: float
+    columns: list[int] = field(default_factory=list)
+    deviances: list[float] = field(default_factory=list)
+    """After each step. With the offset method, before the columns are refitted together."""
+    fits: dict[int, RidgeFit] = field(default_factory=dict)
+
+    @property
+    def improvements(self) -> np.ndarray:
+        """The share of the deviance that each step removed."""
+        return 1 - np.array(self.deviances) / np.array([self.null_deviance, *self.deviances][:-1])
+
+    def fit(self, size: int) -> RidgeFit:
+        """The ridge model on the first `size` columns, or on all of a shorter path, in path order."""
+        size = min(size, len(self.columns))
+        if size not in self.fits:
+            x = self.source.columns(self.columns[:size])
+            self.fits[size] = fit_ridge(x, self.problem.y, self.problem.weights, self.options.penalty)
+        return self.fits[size]
+
+
+def forward_path(x: np.ndarray | ColumnSource, y: np.ndarray, weights: np.ndarray, **options: Any) -> Path:
+    """The whole path. The keywords are the fields of `PathOptions`."""
+    with one_blas_thread():
+        *_, path = growing_path(as_source(x), y, weights, PathOptions(**options))
+    return path
+
+
+def growing_path(
+    source: ColumnSource, y: np.ndarray, weights: np.ndarray, options: PathOptions
+) -> Iterator[Path]:
+    """One path, first empty and then after each step, so that a caller can stop it early."""
+    start = positions_of(options.start, source.names, "start")
+    search = Search(source, Problem.of(y, weights, options.penalty))
+    path = Path(source, search.problem, options, search.optimum.deviance)
+    path.fits[0] = RidgeFit.unscaled(search.optimum, search.scaling[[]])
+    yield path
+    for step in range(options.max_features or len(source.names)):
+        if step < len(start):
+            addition = search.forced(start[step])
+        else:
+            best = search.best(_SHORTLIST if options.method == "shortlist" else None)
+            if best is None or not _improves(search, best.optimum.deviance, options.min_improve):
+                return
+            addition = best
+        path.columns.append(addition.column)
+        path.deviances.append(addition.optimum.deviance)
+        if options.method == "offset":
+            search.freeze(addition)
+        else:
+            search.add(addition)
+            path.fits[step + 1] = RidgeFit.unscaled(addition.optimum, search.scaling[path.columns])
+        yield path
+
+
+def _improves(search: Search, deviance: float, min_improve: float) -> bool:
+    current = search.optimum.deviance
+    nothing_left = current < 1e-9 * search.problem.total  # as in a fold that has one class
+    return not nothing_left and current - deviance >= min_improve * current
+
+
+def positions_of(columns: Sequence[int | str], names: Sequence[str], owner: str) -> list[int]:
+    """Of columns given by name or by position. `owner` is what a message says has them."""
+    positions: list[int] = []
+    for column in columns:
+        if isinstance(column, str) and column in names:
+            position = list(names).index(column)
+        elif is_count(column, 0) and int(column) < len(names):
+            position = int(column)
+        else:
+            raise InputError(f"{owner} has {column!r}, which is not a column. Choose from {listing(names)}.")
+        if position in positions:
+            raise InputError(f"{owner} has {names[position]!r} twice. Give each column once.")
+        positions.append(position)
+    return positions

@@ -1,0 +1,1 @@
+"""LightGBM and its tuning."""

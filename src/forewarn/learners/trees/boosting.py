@@ -1,0 +1,159 @@
+"""LightGBM on folds: each stops early on its validation rows, and runs in a thread."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import lightgbm
+import numpy as np
+
+from forewarn.errors import InputError
+from forewarn.evaluation.metrics import auc, log_loss
+from forewarn.learners.trees.fold_datasets import FoldDatasets, Pair
+from forewarn.parallel import in_threads, thread_count
+
+Parameters = dict[str, Any]
+Result = TypeVar("Result")
+
+_ROUNDS_PER_CHECK = 5
+_LEARNING_TO_JUDGE_BY = 3  # trees times the learning rate; before it, the loss has not begun to level off
+_LEAST_GAIN = 2e-5  # on classes that separate, the loss would otherwise keep falling for thousands of trees
+
+
+@dataclass(frozen=True)
+class FoldFit:
+    text: str
+    trees: int
+    loss: float
+    """Log loss, or minus the AUC."""
+    log_odds: np.ndarray
+    pruned: bool
+
+
+class FoldBooster:
+    """The first `kept` folds keep their binned data from one setting to the next."""
+
+    def __init__(
+        self,
+        data: FoldDatasets,
+        classes: int,
+        seed: int,
+        metric: str = "log_loss",
+        kept: int = 0,
+        every_other: Parameters | None = None,
+    ) -> None:
+        self.data, self.folds, self.metric, self.kept = data, data.folds, metric, kept
+        self.every_other = every_other or {}
+        objective = (
+            {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
+        )
+        self.fixed = {
+            **objective,
+            "metric": "none",
+            "verbosity": -1,
+            "seed": seed,
+            "deterministic": True,
+            "force_col_wise": True,
+            "feature_pre_filter": False,
+        }
+
+    def validate(
+        self,
+        parameters: Parameters,
+        numbers: Sequence[int],
+        most_trees: int = 5000,
+        rivals: Sequence[FoldFit] = (),
+    ) -> list[FoldFit]:
+        """A fold is given up once it has no hope of catching its rival."""
+
+        def fit(
+            number: int, booster: lightgbm.Booster, valid: lightgbm.Dataset, stop: threading.Event
+        ) -> FoldFit:
+            booster.add_valid(valid, "valid")
+            patience = min(max(20, 2 / parameters["learning_rate"]), 200)
+            best, curve, pruned = (np.inf, 0, np.empty(0)), [], False
+            most = min(most_trees, parameters.get("num_iterations", most_trees))
+            for trees in range(_ROUNDS_PER_CHECK, most + _ROUNDS_PER_CHECK, _ROUNDS_PER_CHECK):
+                _grow(booster, _ROUNDS_PER_CHECK, stop)
+                chances = _validation_chances(booster)
+                if (loss := self._loss(number, chances)) < best[0] - _LEAST_GAIN:
+                    best = (loss, trees, chances)
+                curve.append(best[0])
+                warm = trees * parameters["learning_rate"] >= _LEARNING_TO_JUDGE_BY
+                pruned = bool(rivals) and warm and _hopeless(curve, rivals[number].loss)
+                if pruned or trees - best[1] >= patience:
+                    break
+            return FoldFit(booster.model_to_string(best[1]), best[1], best[0], _log_odds(best[2]), pruned)
+
+        return self._on_folds(fit, parameters, numbers)
+
+    def refit(self, parameters: Parameters, trees: int) -> list[str]:
+        """Each fold's model with a number of trees that is already known."""
+
+        def fit(
+            _number: int, booster: lightgbm.Booster, _valid: lightgbm.Dataset, stop: threading.Event
+        ) -> str:
+            _grow(booster, trees, stop)
+            return str(booster.model_to_string())
+
+        return self._on_folds(fit, parameters, range(len(self.folds)))
+
+    def _on_folds(
+        self,
+        fit: Callable[[int, lightgbm.Booster, lightgbm.Dataset, threading.Event], Result],
+        parameters: Parameters,
+        numbers: Sequence[int],
+    ) -> list[Result]:
+        """Folds side by side use the cores better than LightGBM's own threads do."""
+        stop, threads = threading.Event(), max(1, thread_count() // max(len(numbers), 1))
+        settings = {**self.fixed, **parameters, "num_threads": threads}
+
+        def run(work: tuple[int, Pair]) -> Result:
+            number, (train, valid) = work
+            own = {"seed": settings["seed"] + number} | (self.every_other if number % 2 else {})
+            return fit(number, lightgbm.Booster(settings | own, train), valid, stop)
+
+        try:
+            pairs = self.data.pairs(numbers, settings, keep=max(numbers, default=0) < self.kept)
+            return in_threads(run, zip(numbers, pairs))
+        except lightgbm.basic.LightGBMError as error:
+            raise InputError(f"LightGBM refuses these settings: {str(error).strip()}") from None
+        finally:
+            stop.set()  # after Ctrl-C, the other threads give up too
+
+    def _loss(self, number: int, chances: np.ndarray) -> float:
+        rows = self.folds.splits[number][1]
+        y, weights = self.folds.y[rows], self.folds.weights[rows]
+        if not weights.any():
+            return 0.0
+        return -(auc(y, chances, weights) or 0.5) if self.metric == "auc" else log_loss(y, chances, weights)
+
+
+def _hopeless(curve: list[float], goal: float) -> bool:
+    """A loss that nears its floor as slowly as `trees ** -0.5` has 2.4 times its last half's fall to go."""
+    return curve[-1] - goal > 2.5 * (curve[(len(curve) - 1) // 2] - curve[-1])
+
+
+def _grow(booster: lightgbm.Booster, trees: int, stop: threading.Event) -> None:
+    for _ in range(trees):
+        if stop.is_set():
+            raise KeyboardInterrupt
+        booster.update()
+
+
+def _validation_chances(booster: lightgbm.Booster) -> np.ndarray:
+    """LightGBM keeps these up to date, and shows them only to a metric."""
+    seen = []
+
+    def metric(chances: np.ndarray, _: lightgbm.Dataset) -> tuple[str, float, bool]:
+        seen.append(chances.copy())
+        return "", 0.0, False
+
+    booster.eval_valid(metric)
+    return seen[0]
+
+
+def _log_odds(chances: np.ndarray) -> np.ndarray:
+    chances = np.clip(chances, 1e-15, 1 - 1e-15)
+    return np.asarray(np.log(chances if chances.ndim == 2 else chances / (1 - chances)))

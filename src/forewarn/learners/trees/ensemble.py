@@ -1,0 +1,40 @@
+"""The folds' LightGBM models, averaged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import lightgbm
+import numpy as np
+
+from forewarn.fitted.predictors import Trees
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """One model for each fold, as LightGBM's text. The models take the columns `names` by position."""
+
+    names: Sequence[str]
+    texts: Sequence[str]
+
+    @cached_property
+    def boosters(self) -> list[lightgbm.Booster]:
+        return [lightgbm.Booster(model_str=text) for text in self.texts]
+
+    @cached_property
+    def influence(self) -> np.ndarray:
+        """Each column's part of the loss that the trees remove, in percent."""
+        total = np.zeros(len(self.names))
+        for booster in self.boosters:
+            gains = booster.feature_importance("gain")[: len(self.names)]
+            total[: len(gains)] += gains
+        return 100 * total / (total.sum() or 1)
+
+    @cached_property
+    def trees(self) -> Trees:
+        """The form that is saved and scored."""
+        used = tuple(name for name, share in zip(self.names, self.influence) if share > 0)
+        return Trees(tuple(self.names), used, tuple(self.texts))
+
+    def predict(self, matrix: np.ndarray) -> np.ndarray:
+        return self.trees.predict(matrix)

@@ -1,0 +1,1 @@
+"""What is predicted, for whom, and at which cutoffs."""

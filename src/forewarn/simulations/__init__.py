@@ -1,0 +1,1 @@
+"""Simulated businesses for the demos."""

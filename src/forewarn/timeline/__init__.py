@@ -1,1 +1,0 @@
-"""Outcomes, feature descriptions, and the kernels that compute them."""

@@ -1,0 +1,1 @@
+"""Whole jobs: train, evaluate, and write features or codes."""
