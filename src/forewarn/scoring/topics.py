@@ -1,0 +1,110 @@
+"""Group a model's columns into topics, so that five windows of the same purchases count as one thing.
+
+A customer's reasons and the report's drivers both add up contributions by these topics.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from forewarn.features.measures import Feature, Stream
+from forewarn.fitted.derived import Derived
+from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.row_summaries import STATISTICS
+from forewarn.fitted.table_inputs import TableInputs
+from forewarn.scoring.own_names import OwnNames
+
+SILENCES = ("recency", "overdue")
+_PLAINEST_FIRST = ("count", "active_days", "orders", "recency", "sum", "mean", "latest", "tenure", "gap_mean")
+_PROXIES = ("overdue", "day_share", "regularity", "trend", "intensity", "share", "clumpiness")
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    """What the topic is about, in plain words. No two topics of a model share a name."""
+    columns: tuple[str, ...]
+    """The base and derived columns whose contributions add up to the topic's."""
+    sources: tuple[str, ...]
+    """The columns whose values a reader would recognise, plainest first. A code gives its category."""
+
+    def total(self, contributions: Mapping[str, np.ndarray]) -> np.ndarray:
+        return np.asarray(sum(contributions[name] for name in self.columns))
+
+
+def topics_of(
+    inputs: LogInputs | TableInputs,
+    derived: Iterable[Derived],
+    columns: Iterable[str],
+    readings: Mapping[str, str],
+    names: Mapping[str, str] | None = None,
+) -> list[Topic]:
+    """Put each of a model's `columns` in one topic.
+
+    `readings` has the words for each base column, and `names` the user's own words for events and columns.
+    """
+    made, own = {column.name: column for column in derived}, OwnNames(names or {})
+    features = {f.name: f for f in inputs.features} if isinstance(inputs, LogInputs) else {}
+    in_table = inputs.attributes_in(readings) if isinstance(inputs, LogInputs) else inputs.columns
+    origins = {column.name: column.source for column in in_table}
+    one_stream = len({feature.stream for feature in features.values()}) == 1
+
+    def subject(source: str) -> str:
+        if source in features:
+            return _subject(own.feature(features[source]), one_stream)
+        if source in made:
+            return made[source].reading.removeprefix(f"{made[source].kind} of ")
+        return own.of(source) or own.text(origins.get(source) or readings[source])
+
+    members = defaultdict(list)
+    for name in columns:
+        members[" and ".join(dict.fromkeys(map(subject, sources_of(name, made))))].append(name)
+    topics = []
+    for title, held in members.items():
+        sources = dict.fromkeys(source for name in held for source in sources_of(name, made))
+        topics.append(Topic(title, tuple(held), tuple(sorted(sources, key=lambda s: _rank(features.get(s))))))
+    return topics
+
+
+def sources_of(name: str, derived: Mapping[str, Derived]) -> tuple[str, ...]:
+    """The columns whose values describe this one: a derived column's sources, or else itself."""
+    column = derived.get(name)
+    return (name,) if column is None or column.kind in STATISTICS else column.sources
+
+
+def is_proxy(feature: Feature | None) -> bool:
+    """Whether a feature is a ratio, which can move for causes other than the one that it names."""
+    return feature is not None and feature.measure in _PROXIES
+
+
+def _subject(feature: Feature, one_stream: bool) -> str:
+    """Activity as a whole has several topics. One type of event among others is a single topic."""
+    overall = _is_overall(feature.stream)
+    nouns = "activity" if overall else feature.stream.nouns
+    if feature.column and feature.measure != "orders":
+        if feature.measure == "distinct":
+            return f"variety of {feature.column}"
+        return feature.column if overall or one_stream else f"{feature.column} of {nouns}"
+    if not (overall or one_stream):
+        return nouns
+    one = nouns.removesuffix("s")
+    if feature.measure in SILENCES:
+        return f"time since the last {one}"
+    if feature.measure == "tenure":
+        return f"time since the first {one}"
+    if feature.measure.startswith("gap_") or feature.measure == "clumpiness":
+        return f"gaps in {nouns}"
+    return f"frequency of {nouns}"
+
+
+def _is_overall(stream: Stream) -> bool:
+    return stream.excluding or len(stream.types) != 1
+
+
+def _rank(feature: Feature | None) -> tuple[int, bool]:
+    if feature is None:
+        return 0, False
+    order = (*_PLAINEST_FIRST, None, *_PROXIES)
+    return order.index(feature.measure if feature.measure in order else None), feature.near > 0
