@@ -1,6 +1,6 @@
-"""Every fitted predictor, with what it takes to get from base columns to a probability."""
+"""Every fitted predictor, with what it takes to get from base columns to predictions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -8,8 +8,12 @@ from msgspec import Struct
 from forewarn.errors import InputError, listing
 from forewarn.fitted.derived import Derived, Tally, derive_columns
 from forewarn.fitted.predictors import Additive, Blend, Columns, Contributions, Trees
+from forewarn.tasks import task_of
+from forewarn.tasks.spread import Spread
 
 BASELINE = "baseline"
+OFFSET = "offset"
+"""The member of an amount's blends that holds the logarithm of its prior estimate."""
 
 
 class Scorer(Struct, frozen=True):
@@ -21,6 +25,22 @@ class Scorer(Struct, frozen=True):
     trees: Trees | None
     blends: dict[str, Blend]
     default: str
+    spreads: dict[str, Spread] = {}
+    """For an amount, the interval of each use."""
+
+    def outputs(
+        self, base: Columns, rows: int, classes: Sequence[str], use: str | None = None
+    ) -> dict[str, np.ndarray]:
+        """The task's output columns by name, from base columns."""
+        use = self.resolve(use)
+        return self.outputs_of(self.log_odds(self.complete(base, use), rows, use)[use], classes, use)
+
+    def outputs_of(self, margins: np.ndarray, classes: Sequence[str], use: str) -> dict[str, np.ndarray]:
+        """The task's output columns by name, from one use's result of `log_odds`."""
+        task = task_of(classes)
+        predicted = task.predictions(margins)
+        columns = self.spreads[use].around(predicted) if self.spreads else np.atleast_2d(predicted.T)
+        return dict(zip(task.outputs, columns, strict=True))
 
     def resolve(self, use: str | None) -> str:
         if use is not None and use not in self.blends:
@@ -52,7 +72,7 @@ class Scorer(Struct, frozen=True):
         return {**base, **derive_columns((c for c in self.derived if c.name in needed), base, self.tallies)}
 
     def log_odds(self, columns: Columns, rows: int, *uses: str) -> dict[str, np.ndarray]:
-        """By use, from complete columns."""
+        """Each use's margins, from complete columns. For an amount they are logarithms, not log-odds."""
         each = {name: predictor.log_odds(columns, rows) for name, predictor in self.predictors(uses).items()}
         return {use: self.blends[use].mix(each) for use in uses}
 

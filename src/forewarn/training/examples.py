@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from forewarn.tasks import Task, task_of
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -14,6 +16,7 @@ class Examples:
     """The levels of each base column that is a category."""
     readings: dict[str, str]
     labels: np.ndarray
+    """Each row's position in `classes` or, where there are no classes, its amount, which is at least 0."""
     classes: tuple[str, ...]
     weights: np.ndarray
     groups: np.ndarray | None
@@ -21,6 +24,12 @@ class Examples:
     on_log: bool = False
     by_type: frozenset[str] = frozenset()
     """The features of single event types, as opposed to those of all activity."""
+    offset: str | None = None
+    """A base column with a prior estimate of the amount. The models then learn a factor to correct it by."""
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.classes)
 
     def __len__(self) -> int:
         return len(self.labels)
