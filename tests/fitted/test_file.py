@@ -105,7 +105,7 @@ def test_a_loaded_model_is_the_saved_one(model, data, tmp_path):
         pytest.param(lambda saved: saved[: len(saved) // 2], id="truncated"),
         pytest.param(lambda saved: mangled(saved, [(100, 4, b"oops")]), id="overwritten"),
         pytest.param(lambda saved: saved.replace(b"\n", b"\r\n"), id="copied as text"),
-        pytest.param(lambda saved: zipped(unzipped(saved) | {"trees/0.txt": "tree"}), id="edited"),
+        pytest.param(lambda saved: zipped(unzipped(saved) | {"arrays/0.npy": "tree"}), id="edited"),
         pytest.param(lambda saved: sealed(unzipped(saved) | {"model.json": b"{}"}), id="no model"),
         pytest.param(lambda _: pickle.dumps({"model": 1}), id="pickle"),
         pytest.param(lambda _: zipped({"data.csv": "a,b"}), id="other zip"),

@@ -1,4 +1,4 @@
-"""The model file: a zip of JSON, LightGBM text and arrays. Nothing in it is code."""
+"""The model file: a zip of JSON and arrays. Nothing in it is code."""
 
 import hashlib
 import io
@@ -12,14 +12,14 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from forewarn.errors import InputError
+from forewarn.fitted.migration import MIGRATIONS
 from forewarn.fitted.model import FittedModel
 from forewarn.io.outputs import atomic
 from forewarn.limits import check_limit
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST, _MODEL = "forewarn.json", "model.json"
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -27,7 +27,8 @@ _DAMAGE = (
     lzma.LZMAError,
     msgspec.MsgspecError,
     EOFError,
-    KeyError,
+    LookupError,
+    TypeError,
     ValueError,
     RuntimeError,
     OSError,
@@ -46,19 +47,7 @@ class _Manifest(msgspec.Struct):
 
 def save_model(model: FittedModel, path: Path) -> None:
     members: dict[str, bytes] = {}
-
-    def store(value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
-        name, buffer = f"arrays/{len(members)}.npy", io.BytesIO()
-        np.save(buffer, value, allow_pickle=False)
-        members[name] = buffer.getvalue()
-        return name
-
-    if trees := model.scorer.trees:
-        members = {f"trees/{fold}.txt": text.encode() for fold, text in enumerate(trees.texts)}
-        model = _with_texts(model, tuple(members))
-    members[_MODEL] = msgspec.json.encode(model, enc_hook=store)
+    _encode(model, members)
     _check_size(sum(map(len, members.values())))
     members[_MANIFEST] = msgspec.json.encode(_Manifest(FORMAT_VERSION, _digest(members)))
     with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
@@ -71,13 +60,11 @@ def load_model(path: Path) -> FittedModel:
         raise InputError(f"There is no model file {str(path)!r}. `forewarn train` makes one.")
     try:
         members = _unpack(path)
-        model = msgspec.json.decode(
+        return msgspec.json.decode(
             members[_MODEL],
             type=FittedModel,
             dec_hook=lambda _, name: np.load(io.BytesIO(members[name]), allow_pickle=False),
         )
-        trees = model.scorer.trees
-        return _with_texts(model, tuple(members[name].decode() for name in trees.texts)) if trees else model
     except InputError:
         raise
     except _DAMAGE as error:
@@ -87,7 +74,22 @@ def load_model(path: Path) -> FittedModel:
         ) from error
 
 
+def _encode(model: object, members: dict[str, bytes]) -> None:
+    """Add the model's JSON to the members, and each of its arrays under the name that the JSON gives."""
+
+    def store(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        name, buffer = f"arrays/{len(members)}.npy", io.BytesIO()
+        np.save(buffer, value, allow_pickle=False)
+        members[name] = buffer.getvalue()
+        return name
+
+    members[_MODEL] = msgspec.json.encode(model, enc_hook=store)
+
+
 def _unpack(path: Path) -> dict[str, bytes]:
+    """The file's members, checked and in the current format."""
     with zipfile.ZipFile(path) as archive:
         _check_size(sum(member.file_size for member in archive.infolist()))
         manifest = msgspec.json.decode(archive.read(_MANIFEST), type=_Manifest)
@@ -97,9 +99,13 @@ def _unpack(path: Path) -> dict[str, bytes]:
                 f"{FORMAT_VERSION}. Upgrade forewarn to open it."
             )
         members = {name: archive.read(name) for name in archive.namelist() if name != _MANIFEST}
-    # LightGBM can crash on damaged text, so nothing is parsed before this check.
     if _digest(members) != manifest.sha256:
         raise ValueError("its contents do not match their checksum")
+    if manifest.version < FORMAT_VERSION:
+        model = msgspec.json.decode(members[_MODEL])
+        for version in range(manifest.version, FORMAT_VERSION):
+            MIGRATIONS[version](model, members)
+        _encode(model, members)
     return members
 
 
@@ -113,8 +119,3 @@ def _digest(members: dict[str, bytes]) -> str:
         digest.update(name.encode())
         digest.update(members[name])
     return digest.hexdigest()
-
-
-def _with_texts(model: FittedModel, texts: tuple[str, ...]) -> FittedModel:
-    trees = model.scorer.trees
-    return replace(model, scorer=replace(model.scorer, trees=trees and replace(trees, texts=texts)))

@@ -1,13 +1,11 @@
 """What a learner leaves: records that turn named columns into log-odds, and split them by column."""
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 from msgspec import Struct
 
-from forewarn.parallel import thread_count
+from forewarn.fitted.trees import Trees as Trees
 
 Columns = Mapping[str, np.ndarray]
 Contributions = tuple[float, dict[str, np.ndarray]]
@@ -91,49 +89,6 @@ class Additive(Struct, frozen=True):
         for part in self.parts:
             effects[part.column] += part.effect(columns[part.column])
         return self.intercept, effects
-
-
-class Trees(Struct, frozen=True, dict=True):
-    """LightGBM models, one per fold, averaged in log-odds. They take `inputs` by position."""
-
-    inputs: tuple[str, ...]
-    columns: tuple[str, ...]
-    """The inputs that some tree splits on. The others need not be computed."""
-    texts: tuple[str, ...]
-
-    @cached_property
-    def boosters(self) -> list[Any]:
-        import lightgbm
-
-        return [lightgbm.Booster(model_str=text) for text in self.texts]
-
-    def predict(self, matrix: np.ndarray) -> np.ndarray:
-        return np.asarray(sum(self._each(matrix, raw_score=True))) / len(self.texts)
-
-    def log_odds(self, columns: Columns, rows: int) -> np.ndarray:
-        return self.predict(self._matrix(columns, rows))
-
-    def contributions(self, columns: Columns, rows: int) -> Contributions:
-        base, shares, used = 0.0, np.zeros((rows, len(self.inputs))), set(self.columns)
-        for each in self._each(self._matrix(columns, rows), pred_contrib=True):
-            base += float(each[0, -1]) / len(self.texts) if rows else 0.0
-            shares[:, : each.shape[1] - 1] += each[:, :-1] / len(self.texts)
-        return base, {name: shares[:, place] for place, name in enumerate(self.inputs) if name in used}
-
-    def _each(self, matrix: np.ndarray, **what: bool) -> Iterator[np.ndarray]:
-        """A model may know only the first of the inputs. LightGBM refuses a matrix of no rows."""
-        some = matrix if len(matrix) else np.zeros((1, matrix.shape[1]))
-        for booster in self.boosters:
-            known = some[:, : booster.num_feature()]
-            yield booster.predict(known, num_threads=thread_count(), **what)[: len(matrix)]
-
-    def _matrix(self, columns: Columns, rows: int) -> np.ndarray:
-        matrix, used = np.zeros((rows, len(self.inputs)), np.float32, order="F"), set(self.columns)
-        with np.errstate(over="ignore"):
-            for place, name in enumerate(self.inputs):
-                if name in used:
-                    matrix[:, place] = columns[name]
-        return np.ascontiguousarray(matrix)
 
 
 class Blend(Struct, frozen=True):

@@ -7,7 +7,9 @@ from functools import cached_property
 import lightgbm
 import numpy as np
 
-from forewarn.fitted.predictors import Trees
+from forewarn.fitted.tree_text import trees_from_texts
+from forewarn.fitted.trees import Trees
+from forewarn.parallel import thread_count
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,13 @@ class Ensemble:
     @cached_property
     def trees(self) -> Trees:
         """The form that is saved and scored."""
-        used = tuple(name for name, share in zip(self.names, self.influence) if share > 0)
-        return Trees(tuple(self.names), used, tuple(self.texts))
+        return trees_from_texts(self.names, self.texts)
 
     def predict(self, matrix: np.ndarray) -> np.ndarray:
-        return self.trees.predict(matrix)
+        """The mean log-odds, from LightGBM itself, since an estimator's settings allow any kind of tree."""
+        with np.errstate(over="ignore"):
+            rows = np.ascontiguousarray(matrix, np.float32)
+        each = (
+            booster.predict(rows, raw_score=True, num_threads=thread_count()) for booster in self.boosters
+        )
+        return np.asarray(sum(each)) / len(self.texts)
