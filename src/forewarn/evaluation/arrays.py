@@ -42,6 +42,14 @@ def as_labels(values: ArrayLike, classes: int = 2) -> np.ndarray:
     return labels.astype(np.intp)
 
 
+def as_amounts(values: ArrayLike, name: str) -> np.ndarray:
+    amounts = numbers(name, values)
+    if not len(amounts):
+        raise InputError(f"There are no {name}. Give at least one row.")
+    require(name, amounts, np.isfinite(amounts), "Give every row an amount.")
+    return amounts
+
+
 def as_weights(values: ArrayLike | None, rows: int) -> np.ndarray:
     if values is None:
         return np.ones(rows)

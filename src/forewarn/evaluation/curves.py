@@ -24,10 +24,11 @@ class Curves(Struct, frozen=True):
 
 
 def curves(ranking: Ranking) -> Curves:
-    """For a ranking by probability in which both classes occur."""
+    """For a ranking in which some row is positive. The ROC curve is empty unless some row is not."""
     recall = ranking.hits / ranking.hits[-1]
+    negatives = ranking.false_alarms[-1]
     return Curves(
-        roc=_thinned(ranking.false_alarms / ranking.false_alarms[-1], recall),
+        roc=_thinned(ranking.false_alarms / negatives, recall) if negatives else Curve((), ()),
         gain=_thinned(ranking.taken / ranking.taken[-1], recall),
         calibration=_calibration(ranking),
     )
@@ -43,7 +44,7 @@ def _thinned(x: np.ndarray, y: np.ndarray) -> Curve:
 
 
 def _calibration(ranking: Ranking) -> Curve:
-    weight = ranking.positives + ranking.negatives
+    weight = ranking.sizes
     middle = (ranking.taken[1:] - weight / 2) / ranking.taken[-1]
     bins = ((1 - middle) * _CALIBRATION_BINS).astype(int).clip(0, _CALIBRATION_BINS - 1)
     total, expected, observed = (

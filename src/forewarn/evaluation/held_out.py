@@ -1,13 +1,14 @@
 """The rows that models are judged on, and the models' predictions for them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from forewarn.errors import InputError
-from forewarn.evaluation.arrays import as_labels, as_weights, column, numbers, require
+from forewarn.evaluation.arrays import as_amounts, as_labels, as_weights, column, numbers, require
 from forewarn.fitted.rule import Rule
 
 
@@ -15,7 +16,7 @@ class HeldOut(Struct, frozen=True):
     """What is known of each row."""
 
     labels: ArrayLike
-    """Class positions: 0 and 1 for two classes."""
+    """Class positions (0 and 1 for two classes), or the actual amounts."""
     weights: ArrayLike | None = None
     customers: ArrayLike | None = None
     cutoffs: ArrayLike | None = None
@@ -26,6 +27,14 @@ class HeldOut(Struct, frozen=True):
     segments: ArrayLike | None = None
     horizon_days: float | None = None
     classes: Sequence[str] = ()
+    amounts: bool = False
+    """Whether the labels and the predictions are amounts."""
+    worth: ArrayLike | None = None
+    """The money that each row's outcome stands for."""
+    sample_share: float = 1.0
+    """The share of all customers that these rows are a sample of."""
+    later: Mapping[float, ArrayLike] = {}
+    """The labels of longer horizons, by their days. They are missing at cutoffs that are too recent."""
 
 
 class Entry(Struct, frozen=True):
@@ -33,20 +42,27 @@ class Entry(Struct, frozen=True):
 
     name: str
     probabilities: ArrayLike
+    """Or the expected amounts."""
     features: int
+    low: ArrayLike | None = None
+    high: ArrayLike | None = None
+    """The ends of each amount's 80% interval."""
+    later: Mapping[float, ArrayLike] = {}
+    """The predictions for longer horizons, by their days."""
 
 
 class Rows:
     """A `HeldOut`, checked once and turned into arrays."""
 
     def __init__(self, given: HeldOut, classes: int) -> None:
+        """With no `classes`, the labels are amounts."""
         self.classes = tuple(map(str, given.classes or range(classes)))
         if len(self.classes) != classes:
             raise InputError(
                 f"There are {len(self.classes)} class names but predictions for {classes} classes. "
                 "Give one name per class."
             )
-        self.labels = as_labels(given.labels, classes)
+        self.labels = as_labels(given.labels, classes) if classes else as_amounts(given.labels, "labels")
         count = len(self.labels)
         self.weights = as_weights(given.weights, count)
         self.customers = customer_numbers(given.customers, count)
@@ -55,7 +71,11 @@ class Rows:
         self.days_to_outcome = _days("days to the outcome", given.days_to_outcome, count)
         self.silent_days = _days("silent days", given.silent_days, count)
         self.segments = None if given.segments is None else column("segments", given.segments, count)
-        self.horizon_days = given.horizon_days
+        self.worth = None if given.worth is None else np.nan_to_num(numbers("worths", given.worth, count))
+        self.later = {float(days): numbers("labels", each, count) for days, each in given.later.items()}
+        self.sample_share, self.horizon_days = float(given.sample_share), given.horizon_days
+        if not 0 < self.sample_share <= 1:
+            raise InputError(f"sample_share cannot be {self.sample_share!r}. Give above 0 and at most 1.")
         if self.horizon_days is not None and not 0 < self.horizon_days < np.inf:
             raise InputError(f"horizon_days cannot be {self.horizon_days!r}. Give a positive number.")
 
@@ -68,6 +88,8 @@ class Rows:
         if not self.binary:
             return chances.argmax(axis=1)
         rule = rule or Rule(threshold=0.5)
+        if rule.top:
+            rule = replace(rule, top=max(1, round(rule.top * self.sample_share)))
         if rule.top is None and rule.share is None:
             return rule.flags(chances)
         flags = np.zeros(len(chances), bool)

@@ -8,17 +8,21 @@ from forewarn.evaluation.arrays import ratio
 
 
 class Ranking:
-    """The weight of positives and of negatives at each distinct score, highest score first."""
+    """The weight of positives and of negatives at each distinct score, highest score first.
+
+    `positive` may hold amounts instead. `positives` and `hits` then add those up, and there is no AUC.
+    """
 
     def __init__(self, positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> None:
         distinct, self.level = np.unique(-scores, return_inverse=True)
         self.scores, self.positive, self.weights = -distinct, positive, weights
         self.positives = np.bincount(self.level, weights * positive)
-        self.negatives = np.bincount(self.level, weights * ~positive)
+        self.negatives = np.bincount(self.level, weights * (positive <= 0))
+        self.sizes = np.bincount(self.level, weights)
         # Running totals begin at zero, so that they are also the points of a curve.
         self.hits = np.concatenate([[0.0], np.cumsum(self.positives)])
         self.false_alarms = np.concatenate([[0.0], np.cumsum(self.negatives)])
-        self.taken = self.hits + self.false_alarms
+        self.taken = np.concatenate([[0.0], np.cumsum(self.sizes)])
 
     @cached_property
     def _positives_above(self) -> np.ndarray:
@@ -44,9 +48,12 @@ class Ranking:
         precision = self.hits[1:][found] / self.taken[1:][found]
         return ratio((self.positives[found] * precision).sum(), self.hits[-1])
 
+    def within(self, size: float) -> float:
+        """The positives among the first `size` rows. Rows tied at the edge count in proportion."""
+        return float(np.interp(size, self.taken, self.hits))
+
     def lift(self, share: float = 0.1) -> float | None:
-        """Rows tied at the edge count in proportion, so that row order changes nothing."""
-        return ratio(np.interp(share * self.taken[-1], self.taken, self.hits), share * self.hits[-1])
+        return ratio(self.within(share * self.taken[-1]), share * self.hits[-1])
 
 
 def class_rankings(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> list[Ranking]:

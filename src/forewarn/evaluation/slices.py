@@ -1,21 +1,26 @@
-"""The chosen model's results cutoff by cutoff, and segment by segment."""
+"""The chosen model's results cutoff by cutoff, segment by segment and horizon by horizon."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
+from forewarn.evaluation.amounts import deviance_explained, gini
 from forewarn.evaluation.held_out import Rows, members
 from forewarn.evaluation.metrics import Confusion, auc, log_loss
 
 _MOST_SLICES = 24
 _NO_SEGMENT = "(missing)"
+_HIGHEST_SHARE = 0.1
 
 Groups = list[tuple[str, np.ndarray]]
 
 
 class Slice(Struct, frozen=True):
-    """The figures from `base_rate` on are for two classes only."""
+    """The figures of some of the rows. Those that do not apply to the kind of outcome are None."""
 
     name: str
     rows: int
@@ -24,43 +29,101 @@ class Slice(Struct, frozen=True):
     log_loss: float | None = None
     accuracy: float | None = None
     base_rate: float | None = None
+    """The actual rate, or mean amount."""
     mean_probability: float | None = None
+    """The expected rate, or mean amount."""
     flagged: float | None = None
     recall: float | None = None
     precision: float | None = None
+    gini: float | None = None
+    baseline_gini: float | None = None
+    explained: float | None = None
+
+    @property
+    def quality(self) -> float | None:
+        return self.gini if self.auc is None else self.auc
+
+    @property
+    def baseline_quality(self) -> float | None:
+        return self.baseline_gini if self.baseline_auc is None else self.baseline_auc
+
+
+class Horizon(Struct, frozen=True):
+    """`figures` cover the rows whose outcome is known this far ahead. With none, only expectations remain."""
+
+    days: float
+    figures: Slice
+    highest_expected: float
+    highest_actual: float | None
+    """Both are of the tenth of those rows that the first horizon ranks highest."""
 
 
 def measure(
-    groups: Groups, rows: Rows, chances: np.ndarray, predicted: np.ndarray, baseline: np.ndarray | None
+    groups: Groups, rows: Rows, chances: np.ndarray, predicted: np.ndarray | None, baseline: np.ndarray | None
 ) -> tuple[Slice, ...]:
     def one(name: str, part: np.ndarray) -> Slice:
-        labels, weights = rows.labels[part], rows.weights[part]
-        if not weights.any():
-            return Slice(name, len(part))
-        confusion = Confusion(labels, predicted[part], weights, len(rows.classes))
-        return Slice(
-            name=name,
-            rows=len(part),
-            auc=auc(labels, chances[part], weights),
-            baseline_auc=None if baseline is None else auc(labels, baseline[part], weights),
-            log_loss=log_loss(labels, chances[part], weights),
-            accuracy=confusion.accuracy,
-            **(_binary_figures(confusion, chances[part], weights) if rows.binary else {}),
-        )
+        found = _figures(name, rows, part, rows.labels, chances, baseline)
+        if predicted is None or found.log_loss is None:
+            return found
+        confusion = Confusion(rows.labels[part], predicted[part], rows.weights[part], len(rows.classes))
+        found = replace(found, accuracy=confusion.accuracy)
+        if not rows.binary:
+            return found
+        flagged = float(confusion.counts[:, 1].sum())
+        return replace(found, flagged=flagged, recall=confusion.recall(), precision=confusion.precision())
 
     return tuple(one(name, part) for name, part in groups)
 
 
-def _binary_figures(
-    confusion: Confusion, chances: np.ndarray, weights: np.ndarray
-) -> dict[str, float | None]:
-    return {
-        "base_rate": float(confusion.counts[1].sum() / weights.sum()),
-        "mean_probability": float(np.average(chances, weights=weights)),
-        "flagged": float(confusion.counts[:, 1].sum()),
-        "recall": confusion.recall(),
-        "precision": confusion.precision(),
-    }
+def by_horizon(
+    rows: Rows, predictions: Mapping[float, np.ndarray], baseline: Mapping[float, np.ndarray]
+) -> tuple[Horizon, ...]:
+    """The predictions are keyed by days, and the shortest are those of `rows.labels`."""
+    first = predictions[min(predictions)]
+
+    def one(days: float) -> Horizon:
+        labels, chances = rows.later.get(days, rows.labels), predictions[days]
+        known = np.flatnonzero(~np.isnan(labels) & (rows.weights > 0))
+        part = known if len(known) else np.flatnonzero(rows.weights)
+        highest = part[first[part] >= np.quantile(first[part], 1 - _HIGHEST_SHARE)]
+
+        def mean(values: np.ndarray, among: np.ndarray) -> float:
+            return float(np.average(values[among], weights=rows.weights[among]))
+
+        figures = _figures(f"{days:g}d", rows, known, labels, chances, baseline.get(days))
+        return Horizon(
+            days,
+            replace(figures, mean_probability=mean(chances, part)),
+            mean(chances, highest),
+            mean(labels, highest) if len(known) else None,
+        )
+
+    return tuple(map(one, sorted(predictions)))
+
+
+def _figures(
+    name: str,
+    rows: Rows,
+    part: np.ndarray,
+    labels: np.ndarray,
+    chances: np.ndarray,
+    baseline: np.ndarray | None,
+) -> Slice:
+    labels, chances, weights = labels[part], chances[part], rows.weights[part]
+    if not weights.any():
+        return Slice(name, len(part))
+    rank, key = (auc, "auc") if rows.classes else (gini, "gini")
+    found: dict[str, Any] = {key: rank(labels, chances, weights)}
+    if baseline is not None:
+        found[f"baseline_{key}"] = rank(labels, baseline[part], weights)
+    if rows.classes:
+        found["log_loss"] = log_loss(labels, chances, weights)
+    else:
+        found["explained"] = deviance_explained(labels, chances, weights)
+    if chances.ndim == 1:
+        found["base_rate"] = float(np.average(labels, weights=weights))
+        found["mean_probability"] = float(np.average(chances, weights=weights))
+    return Slice(name, len(part), **found)
 
 
 def cutoff_groups(rows: Rows) -> Groups:

@@ -1,4 +1,4 @@
-"""How far an AUC would move if other customers had been drawn.
+"""How far a figure would move if other customers had been drawn.
 
 Summing the rows' influence by customer gives the variance that a bootstrap over customers converges
 to (Obuchowski's clustered form of DeLong's estimate), in one pass and with no random numbers.
@@ -12,18 +12,25 @@ import numpy as np
 from forewarn.evaluation.ranking import Ranking, macro_auc
 
 Interval = tuple[float, float]
-_Z_95 = 1.959964
+Z_95 = 1.959964
+
+
+def margin(influence: np.ndarray) -> float:
+    """Half the width of a 95% interval, from each customer's effect on the figure."""
+    count = len(influence)
+    return Z_95 * math.sqrt(np.square(influence).sum() * count / max(count - 1, 1))
 
 
 class Estimate(NamedTuple):
+    """An AUC, or another figure for which 0.5 is chance and 1 is perfect."""
+
     value: float
     influence: np.ndarray
     """One entry per customer."""
 
     @property
     def margin(self) -> float:
-        count = len(self.influence)
-        return _Z_95 * math.sqrt(np.square(self.influence).sum() * count / (count - 1))
+        return margin(self.influence)
 
     @property
     def interval(self) -> Interval | None:

@@ -16,7 +16,8 @@ from forewarn.training.fitting import Fit
 def backtest_of(dataset: Dataset, fitted: Fit, rule: Rule | None) -> Backtest:
     """Judge the models on the held-out examples, which they have not seen."""
     entries = fitted.entries(dataset.held_out.base, len(dataset.held_out))
-    return assess(dataset.outcomes, entries, chosen=fitted.scorer.default, baseline=BASELINE, rule=rule)
+    outcomes = replace(dataset.outcomes, amounts=not dataset.held_out.classes)
+    return assess(outcomes, entries, chosen=fitted.scorer.default, baseline=BASELINE, rule=rule)
 
 
 def findings_of(dataset: Dataset, fitted: Fit, backtest: Backtest, rule: Rule | None) -> Findings:
