@@ -79,4 +79,4 @@ def test_a_fold_that_gives_up_early_is_resumed_to_the_same_curve(monkeypatch):
     brief = sizes.validate_paths(folds, min_improve=0)
     assert brief.best_size + 3 <= len(brief.deviances) < len(full.deviances)
     np.testing.assert_allclose(brief.deviances, full.deviances[: len(brief.deviances)], rtol=1e-6)
-    assert deviance(y, brief.log_odds(brief.best_size)) == pytest.approx(brief.deviances.min())
+    assert deviance(y, brief.margins(brief.best_size)) == pytest.approx(brief.deviances.min())

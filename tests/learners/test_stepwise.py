@@ -8,8 +8,8 @@ from scipy.special import expit
 
 import forewarn as fw
 from forewarn.learners.linear.bounds import Steps
-from forewarn.learners.linear.newton import Problem
-from forewarn.learners.linear.search import Search
+from forewarn.learners.linear.newton import Objective
+from forewarn.learners.linear.selection import Selection
 from forewarn.learners.linear.sources import MatrixSource
 
 KINDS = ["sparse", "heavy", "outlier", "collinear", "separable"]
@@ -54,13 +54,13 @@ def test_no_refit_falls_under_its_floor(kind):
     bounded = 0
     for seed in range(8):
         x, y, weights = awkward(kind, seed, rows=300)
-        search = Search(MatrixSource(x), Problem.of(y, weights, 0.001))
-        search.add(first := search.best(None))
+        selection = Selection(MatrixSource(x), Objective.of(y, weights, 0.001))
+        selection.add(first := selection.best(None))
         refitted = additions(x, y, [first.column], weights)
         others = np.array(list(refitted))
-        steps = Steps.adding_each(search.problem, search.optimum.point, search._products())
+        steps = Steps.adding_each(selection.objective, selection.optimum.point, selection._products())
         floors = steps.floors(
-            others, search._reaches(steps.steps[:, others], search._standardised(list(others)))
+            others, selection._reaches(steps.steps[:, others], selection._standardised(list(others)))
         )
         assert (floors <= np.array(list(refitted.values())) + 1e-6).all()
         bounded += np.isfinite(floors).sum()

@@ -15,6 +15,7 @@ from forewarn.learners.options import check_count, check_not_negative
 from forewarn.learners.trees.ensemble import Ensemble
 from forewarn.learners.trees.fold_datasets import FoldDatasets, Shared
 from forewarn.learners.trees.tuning import BOUNDS, Tuning, inside_bounds, starting_parameters, tune
+from forewarn.tasks import task_of
 
 
 class BoostedClassifier(Classifier):
@@ -56,9 +57,11 @@ class BoostedClassifier(Classifier):
         # LightGBM sorts the rows that it takes from shared bins, and a splitter need not.
         ordered = all((np.diff(rows) > 0).all() for split in folds.splits for rows in split)
         shared = [Shared(lambda: training.x)] if self.prepare is None and ordered else []
-        tuned = tune(FoldDatasets(folds, shared, own=not shared), len(self.classes_), tuning)
+        tuned = tune(
+            FoldDatasets(folds, shared, own=not shared), task_of(list(map(str, self.classes_))), tuning
+        )
         self.best_params_, self.trials_ = tuned.parameters, tuned.trials
-        self.oof_ = folds.out_of_fold([fit.log_odds for fit in tuned.fits])
+        self.oof_ = folds.out_of_fold([fit.margins for fit in tuned.fits])
         # A fold that trained on one class is so sure of it that it would drown out the others.
         members = [(text, train) for text, (train, _) in zip(tuned.texts, folds.splits)]
         members = [(text, train) for text, train in members if np.ptp(training.y[train])] or members

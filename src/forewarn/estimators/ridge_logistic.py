@@ -35,4 +35,4 @@ class RidgeLogistic(LinearClassifier):
         self._keep(fit_ridge(training.x, training.y, training.weights, self.penalty), slice(None))
 
     def _log_odds(self, x: np.ndarray) -> np.ndarray:
-        return self._fit_on(slice(None)).log_odds(x)
+        return self._fit_on(slice(None)).margins(x)

@@ -69,13 +69,13 @@ class StepwiseClassifier(LinearClassifier):
             return super().decision_function(X)
         check_is_fitted(self)
         x = X.columns(positions_of(self.selected_, X.names, "The model"))
-        return self._fit_on(self.positions_).log_odds(x)
+        return self._fit_on(self.positions_).margins(x)
 
     def _fit(self, training: Training) -> None:
         self._select(MatrixSource(training.x, training.names), training)
 
     def _log_odds(self, x: np.ndarray) -> np.ndarray:
-        return self._fit_on(self.positions_).log_odds(x[:, self.positions_])
+        return self._fit_on(self.positions_).margins(x[:, self.positions_])
 
     def _select(self, source: ColumnSource, training: Training) -> None:
         check_size(self.size)

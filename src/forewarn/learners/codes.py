@@ -7,12 +7,11 @@ import numpy as np
 from forewarn.parallel import kernel
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]
-_HIT, _ROWS = 1 << 32, (1 << 32) - 1
 
 
 def class_indicators(labels: np.ndarray, classes: int) -> np.ndarray:
     """A row for each class but the first, whose code the others imply."""
-    return (labels == np.arange(1, classes)[:, None]).astype(np.uint8)
+    return (labels == np.arange(1, classes)[:, None]).astype(np.float32)
 
 
 def code_table(
@@ -48,26 +47,29 @@ def out_of_fold(
 def _fill_codes(
     levels: np.ndarray, hit: np.ndarray, rows: np.ndarray, smooth: float, codes: np.ndarray
 ) -> None:
-    # A level's rows and hits share one word, and unsigned positions skip the test for negative ones.
-    packed, positives = np.zeros(len(codes), np.int64), 0
+    # A level's rows and sum are neighbours in memory, and unsigned positions skip the test for negative ones.
+    tallies, total, total_square = np.zeros((len(codes), 2)), 0.0, 0.0
     for place in range(len(rows)):
         row = np.uint64(rows[place])
-        packed[np.uint64(levels[row])] += 1 + _HIT * hit[row]
-        positives += hit[row]
-    prior = positives / max(len(rows), 1)
+        level, response = np.uint64(levels[row]), hit[row]
+        tallies[level, 0] += 1
+        tallies[level, 1] += response
+        total, total_square = total + response, total_square + response * response
+    prior = total / max(len(rows), 1)
+    variance = total_square / max(len(rows), 1) - prior * prior
     if smooth < 0:
         # Empirical Bayes: the one-way ANOVA estimate of the share of variance that lies between levels.
         seen, between, squares = 0, 0.0, 0.0
         for level in range(len(codes)):
-            size, found = float(packed[level] & _ROWS), packed[level] >> 32
+            size, found = tallies[level, 0], tallies[level, 1]
             seen += size > 0
             between += (found - size * prior) ** 2 / max(size, 1.0)
             squares += size * size
         room = len(rows) - squares / max(len(rows), 1) - (seen - 1)
-        share = (between / (prior * (1 - prior)) - (seen - 1)) / room if room > 0.5 and 0 < prior < 1 else 0.0
+        share = (between / variance - (seen - 1)) / room if room > 0.5 and variance > 1e-12 else 0.0
         # Levels that look pure are trusted only as far as there are repeated rows to show it.
         smooth = max(1 / max(share, 0.01) - 1, 1 / max(room, 1.0))
     for level in range(len(codes)):
-        size = (packed[level] & _ROWS) + smooth
-        code = ((packed[level] >> 32) + smooth * prior) / size
+        size = tallies[level, 0] + smooth
+        code = (tallies[level, 1] + smooth * prior) / size
         codes[level] = code if size else prior

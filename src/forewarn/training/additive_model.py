@@ -13,7 +13,14 @@ from forewarn.training.effort import Effort
 def stump_settings(design: Design, quick: bool = False) -> StumpSettings:
     """More rows bear larger steps, and have more weak effects to find."""
     shrinkage = float(np.clip(len(design.y) ** 0.5 / 1000, 0.05, 0.4)) * (2 if quick else 1)
-    return StumpSettings(trees=4000, shrinkage=shrinkage, seed=design.seed, patience=100, rescan_every=20)
+    return StumpSettings(
+        trees=4000,
+        shrinkage=shrinkage,
+        seed=design.seed,
+        patience=100,
+        rescan_every=20,
+        task=design.one_margin,
+    )
 
 
 class AdditiveModel:
@@ -21,7 +28,7 @@ class AdditiveModel:
         self.names, settings = names or design.portable_names, stump_settings(design)
         self.validation = validate_stumps(design.folds(self.names, design.validated), settings)
         self.settings = replace(settings, trees=self.validation.trees)
-        self.log_odds = self.validation.log_odds
+        self.margins = self.validation.margins
         self.refit(design)
 
     def refit(self, design: Design) -> None:

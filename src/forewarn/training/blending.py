@@ -1,60 +1,52 @@
-"""Weights, slope and intercept that turn out-of-fold log-odds into one calibrated probability."""
+"""Weights, slope and intercept that turn out-of-fold margins into one calibrated prediction."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
-from forewarn.evaluation.metrics import log_loss
-from forewarn.fitted.predictors import Blend, probabilities
+from forewarn.fitted.predictors import Blend
+from forewarn.learners.linear.newton import Objective, minimise
 from forewarn.learners.linear.ridge import fit_ridge
+from forewarn.tasks import OneMargin
+from forewarn.training.examples import Examples
 
 _SLOPES = (0.05, 1.5)
 _TENTHS = 10
 
 
-def calibrate(
-    log_odds: Mapping[str, np.ndarray], shares: Mapping[str, float], y: np.ndarray, weights: np.ndarray
-) -> Blend:
-    mixed = Blend(dict(shares)).mix(log_odds)
-    if mixed.ndim == 2:
-        slope = min(np.linspace(0.7, 1.3, 13), key=lambda s: log_loss(y, probabilities(s * mixed), weights))
+def calibrate(margins: Mapping[str, np.ndarray], shares: Mapping[str, float], examples: Examples) -> Blend:
+    """Scale the mixture of the models' margins, and shift it, to fit these examples best."""
+    task, y, weights = examples.task, examples.labels.astype(np.float64), examples.weights
+    mixed = Blend(dict(shares)).mix(margins)
+    if not isinstance(task, OneMargin):
+        slope = min(np.linspace(0.7, 1.3, 13), key=lambda slope: task.mean_loss(y, slope * mixed, weights))
         return Blend({name: float(slope * share) for name, share in shares.items()})
     # A model with no signal has a slope of noise; the bounds keep that from reversing or inflating it.
-    slope = float(np.clip(fit_ridge(mixed[:, None], y, weights, 1e-6).coefficients[0], *_SLOPES))
-    intercept = _intercept(slope * mixed, y, weights)
-    return Blend({name: slope * share for name, share in shares.items()}, intercept)
+    slope = float(np.clip(fit_ridge(mixed[:, None], y, weights, 1e-6, task).coefficients[0], *_SLOPES))
+    objective = replace(Objective.of(y, weights, 0.0, task), offset=slope * mixed)
+    start = task.null_margin(y, weights) - slope * np.average(mixed, weights=weights)
+    [intercept] = minimise(objective, lambda rows: np.ones((1, len(y[rows]))), np.array([start])).coefficients
+    return Blend({name: slope * share for name, share in shares.items()}, float(intercept))
 
 
-def _intercept(offset: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
-    intercept = 0.0
-    for _ in range(30):
-        chance = probabilities(offset + intercept)
-        step = float(weights @ (y - chance) / (weights @ (chance * (1 - chance)) + 1e-12))
-        intercept += min(max(step, -1), 1)
-        if abs(step) < 1e-9:
-            break
-    return intercept
-
-
-def blend_shares(
-    log_odds: Mapping[str, np.ndarray], y: np.ndarray, weights: np.ndarray, units: int
-) -> dict[str, float]:
-    """The mean of mixtures in tenths, each weighted by its likelihood over `units` independent customers.
+def blend_shares(margins: Mapping[str, np.ndarray], examples: Examples) -> dict[str, float]:
+    """The mean of mixtures in tenths, each weighted by its likelihood over the independent customers.
 
     So weights stay near equal until the evidence says otherwise, and a clearly worse model gets none.
     """
-    grid = np.array([mix for mix in product(range(_TENTHS + 1), repeat=len(log_odds)) if sum(mix) == _TENTHS])
-    stride = len(y) // 50_000 + 1
-    stacked, signs, kept = (
-        np.array(list(log_odds.values()))[:, ::stride],
-        1 - 2 * y[::stride],
-        weights[::stride],
+    grid = np.array([mix for mix in product(range(_TENTHS + 1), repeat=len(margins)) if sum(mix) == _TENTHS])
+    task, rows = examples.task, slice(None, None, len(examples) // 50_000 + 1)
+    stacked, y, weights = (
+        np.array(list(margins.values()))[:, rows],
+        examples.labels[rows],
+        examples.weights[rows],
     )
-    losses = (
-        np.array([np.logaddexp(0, signs * (mix / _TENTHS @ stacked)) @ kept for mix in grid]) / kept.sum()
+    losses = np.array([task.mean_loss(y, mix / _TENTHS @ stacked, weights) for mix in grid])
+    likelihood = np.exp(
+        -min(examples.units, len(y)) * (losses - losses.min()) / task.dispersion(losses.min())
     )
-    likelihood = np.exp(-min(units, len(signs)) * (losses - losses.min()))
     shares = likelihood @ grid / (_TENTHS * likelihood.sum())
     shares[shares < 0.05] = 0
-    return {name: float(share / shares.sum()) for name, share in zip(log_odds, shares) if share}
+    return {name: float(share / shares.sum()) for name, share in zip(margins, shares) if share}

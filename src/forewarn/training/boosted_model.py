@@ -27,13 +27,13 @@ class BoostedModel:
         self.names = self._codes + self._major + self._minor
         data = self._data(design, design.validated)
         self.tuning = self._tuning(design)
-        self.tuned = tune(data, self.classes, self.tuning)
-        self.log_odds = data.folds.out_of_fold([fit.log_odds for fit in self.tuned.fits])
+        self.tuned = tune(data, design.task, self.tuning)
+        self.margins = data.folds.out_of_fold([fit.margins for fit in self.tuned.fits])
         self._keep(self.tuned.texts)
 
     def refit(self, design: Design) -> None:
         booster = FoldBooster(
-            self._data(design, None), self.classes, self.effort.seed, every_other=self.tuning.every_other
+            self._data(design, None), design.task, self.effort.seed, every_other=self.tuning.every_other
         )
         texts = booster.refit(self.tuned.parameters, self.tuned.trees)
         self._keep(texts)
@@ -77,7 +77,7 @@ class BoostedModel:
         trials = effort.trials
         if trials is None:
             # Tuning mostly gains by finding simpler trees, which a blend has in its other models already.
-            trials = int(np.clip(6e6 / (rows * (columns + 20) * (self.classes - 1)), 0, 10))
+            trials = int(np.clip(6e6 / (rows * (columns + 20) * max(self.classes - 1, 1)), 0, 10))
             trials *= trials >= _FEWEST_USEFUL_TRIALS and len(effort.kinds(self.classes)) == 1
         # A third of the budget is left for the refit and the report.
         seconds = None if effort.budget is None else 0.67 * effort.budget - (monotonic() - effort.began)
@@ -98,7 +98,9 @@ def _minor_columns(design: Design, names: list[str]) -> frozenset[str]:
     """The features of single event types, but for those that a few quick stumps find most use for."""
     if not design.examples.by_type:
         return frozenset()
-    settings = StumpSettings(trees=60, shrinkage=0.3, seed=design.seed, bins=32, rescan_every=10)
+    settings = StumpSettings(
+        trees=60, shrinkage=0.3, seed=design.seed, bins=32, rescan_every=10, task=design.one_margin
+    )
     influence = boost_stumps(design.matrix(names), design.y, design.examples.weights, settings).influence()
     major = np.argsort(-influence, kind="stable")[:_MAJOR_COLUMNS]
     return design.examples.by_type - {names[place] for place in major if influence[place] >= 1}

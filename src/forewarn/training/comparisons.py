@@ -20,7 +20,7 @@ def ridge_on(design: Design, names: Sequence[str]) -> Additive:
     """With no names, the base rate."""
     terms, weights = linear_terms(design, names), design.examples.weights
     x = design.matrix(term_columns(design, terms))
-    return linear_model(terms, x, weights, fit_ridge(x, design.y, weights, PENALTY))
+    return linear_model(terms, x, weights, fit_ridge(x, design.y, weights, PENALTY, design.one_margin))
 
 
 def comparisons(design: Design, effort: Effort, models: Mapping[str, object]) -> dict[str, Additive | Trees]:
@@ -32,7 +32,7 @@ def comparisons(design: Design, effort: Effort, models: Mapping[str, object]) ->
     if not effort.compare:
         return others
     announce("Fitting the models to compare")
-    if len(design.examples.classes) == 2:
+    if len(design.examples.classes) <= 2:
         others["ridge on all candidates"] = ridge_on(design, design.names)
     if isinstance(additive := models.get("additive"), AdditiveModel):
         ranked = sorted(additive.influence, key=lambda name: -additive.influence[name])

@@ -8,10 +8,11 @@ import numpy as np
 from forewarn.factorize import factorize
 from forewarn.fitted.derived import Derived, Tally, derive_columns, from_counts, keys_of
 from forewarn.fitted.row_summaries import STATISTICS
-from forewarn.learners.codes import class_indicators, code_table, out_of_fold
+from forewarn.learners.codes import code_table, out_of_fold
 from forewarn.learners.folds import Folds
 from forewarn.learners.splits import dealt_splits
 from forewarn.parallel import in_threads, spans
+from forewarn.tasks import OneMargin
 from forewarn.training.examples import Examples
 
 Sources = tuple[str, ...]
@@ -26,7 +27,7 @@ class Design:
     """
 
     def __init__(self, examples: Examples, folds: int, seed: int, enough: int | None = None) -> None:
-        self.examples, self.seed = examples, seed
+        self.examples, self.seed, self.task = examples, seed, examples.task
         self.y = examples.labels.astype(np.float64)
         self.splits = dealt_splits(folds, examples.labels, examples.groups, seed)
         self.validated = self.folds_holding(enough or len(examples) * folds)
@@ -34,10 +35,16 @@ class Design:
             name: examples.base[name] for name in examples.candidates if name not in examples.levels
         }
         self.derived: dict[str, Derived] = {}
-        self._hits = class_indicators(examples.labels, len(examples.classes))
+        self._hits = examples.task.responses(examples.labels)
         self._levels: dict[Sources, tuple[np.ndarray, np.ndarray]] = {}
         self._codes: dict[tuple[int, Sources], np.ndarray] = {}
         self._inner: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}
+
+    @property
+    def one_margin(self) -> OneMargin:
+        """The task, for the learners that cannot take several classes."""
+        assert isinstance(self.task, OneMargin)
+        return self.task
 
     def folds_holding(self, rows: int) -> int:
         """An even number, which two cores run side by side."""

@@ -44,7 +44,11 @@ class Effort:
                 raise InputError(f"{option} cannot be {value}. Give a whole number from {low} to {high:,}.")
 
     def kinds(self, classes: int) -> tuple[str, ...]:
-        if classes == 2:
+        if not classes and (self.rule is not None and self.rule.top is None and self.rule.share is None):
+            raise InputError("An amount has no probability to flag by. Flag the largest with --top.")
+        if classes != 2 and self.metric == "auc":
+            raise InputError("--metric auc is for an outcome with two classes. Leave it out.")
+        if classes <= 2:
             return KINDS if self.model == "auto" else (self.model,)
         if self.model not in ("auto", "boosted"):
             raise InputError(

@@ -70,6 +70,9 @@ def _subject(examples: Examples, sources: tuple[str, ...]) -> str:
 
 
 def _codes(examples: Examples, sources: tuple[str, ...]) -> Iterator[Derived]:
+    if not examples.classes:
+        reading = f"usual amount for the same {_subject(examples, sources)}"
+        yield Derived(f"{' x '.join(sources)} (r)", reading, "code", sources)
     for place, name in enumerate(examples.classes[1:]):
         suffix, outcome = ("r", "the outcome") if len(examples.classes) == 2 else (f"r_{name}", name)
         reading = f"rate of {outcome} for the same {_subject(examples, sources)}"

@@ -40,7 +40,7 @@ def screen(design: Design) -> list[DerivedTrial]:
 
 def _row_losses(design: Design) -> np.ndarray:
     folds = design.folds(design.names or [np.zeros(len(design.y))], design.folds_holding(_ROWS_TO_JUDGE_BY))
-    log_odds = validate_stumps(folds, stump_settings(design, quick=True)).log_odds
-    seen = ~np.isnan(log_odds)
+    margins = validate_stumps(folds, stump_settings(design, quick=True)).margins
+    seen = ~np.isnan(margins)
     weights = folds.weights[seen] / folds.weights[seen].mean()
-    return np.asarray(weights * np.logaddexp(0, (1 - 2 * folds.y[seen]) * log_odds[seen]))
+    return np.asarray(weights * design.task.losses(folds.y[seen], margins[seen]))

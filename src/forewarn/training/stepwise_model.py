@@ -20,14 +20,20 @@ class StepwiseModel:
         self.effort = effort
         most = effort.max_features or (12 if design.examples.on_log else 30)
         most = most if isinstance(effort.size, str) else effort.size
-        self.options: dict[str, Any] = {"penalty": PENALTY, "method": effort.method, "max_features": most}
+        self.options: dict[str, Any] = {
+            "penalty": PENALTY,
+            "method": effort.method,
+            "max_features": most,
+            "same_signs": True,
+            "task": design.one_margin,
+        }
         self.terms = linear_terms(design, design.portable_names)
         columns = term_columns(design, self.terms)
         validation = validate_paths(design.folds(columns, design.validated), **self.options)
         self._search(design, columns)
         self.size = choose_size(effort.size, self.path, validation)
         self.validation_deviances = tuple(map(float, validation.deviances))
-        self.log_odds = validation.log_odds(min(self.size, len(validation.deviances)))
+        self.margins = validation.margins(min(self.size, len(validation.deviances)))
         self.predictor = self.of_size(self.size)
 
     def refit(self, design: Design) -> None:

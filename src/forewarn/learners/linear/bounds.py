@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forewarn.learners.linear.newton import Iterate, Point, Problem
+from forewarn.learners.linear.newton import Iterate, Objective, Point
 from forewarn.parallel import kernel
 
 
@@ -22,7 +22,7 @@ class Steps:
     """At each step's end."""
 
     @classmethod
-    def adding_each(cls, problem: Problem, point: Point, products: np.ndarray) -> "Steps":
+    def adding_each(cls, objective: Objective, point: Point, products: np.ndarray) -> "Steps":
         """`products` has each candidate's Hessian entries with the model, its gradient, and its own entry.
 
         Block elimination solves every bordered system with the one inverse of the model's Hessian.
@@ -31,13 +31,13 @@ class Steps:
         inverse = np.linalg.inv(point.hessian)
         shared, leaning = inverse @ point.descent, inverse @ borders
         leaning += inverse @ (borders - point.hessian @ leaning)  # collinear columns need the refinement
-        pivots = np.maximum(corners - np.vecdot(borders.T, leaning.T), 0.0) + problem.ridge
+        pivots = np.maximum(corners - np.vecdot(borders.T, leaning.T), 0.0) + objective.ridge
         own = (descents - shared @ borders) / pivots
         steps = np.vstack([shared[:, None] - leaning * own, own])
         decrements = shared @ point.descent + own**2 * pivots
-        penalties = problem.penalty(np.append(point.coefficients, 0.0)[:, None] + steps)
-        curvatures = np.maximum(decrements - problem.penalty(steps), 0.0)
-        return cls(steps, point.objective - decrements - penalties, curvatures, penalties)
+        penalties = objective.penalty(np.append(point.coefficients, 0.0)[:, None] + steps)
+        curvatures = np.maximum(decrements - objective.penalty(steps), 0.0)
+        return cls(steps, point.penalised - decrements - penalties, curvatures, penalties)
 
     def floors(self, which: np.ndarray, reaches: np.ndarray) -> np.ndarray:
         floors = self.deviances[which]
@@ -45,9 +45,9 @@ class Steps:
         return floors
 
 
-def floor_of(problem: Problem, iterate: Iterate, reach: float) -> float:
-    curvature = max(iterate.decrement - float(problem.penalty(iterate.step)), 0.0)
-    return iterate.deviance - _slack(reach, curvature, float(problem.penalty(iterate.coefficients)))
+def floor_of(objective: Objective, iterate: Iterate, reach: float) -> float:
+    curvature = max(iterate.decrement - float(objective.penalty(iterate.step)), 0.0)
+    return iterate.deviance - _slack(reach, curvature, float(objective.penalty(iterate.coefficients)))
 
 
 @kernel

@@ -1,11 +1,10 @@
-"""Newton's method for ridge logistic regression on standardised columns.
+"""Newton's method for ridge regression, under a task's loss, on standardised columns.
 
 It minimises `deviance + ridge * |b|^2`, where `ridge` is the penalty times the total weight. That is
 glmnet's `deviance / (2n) + penalty / 2 * |b|^2`, times 2n. The first coefficient is the unpenalised
 intercept. Gradients and Hessians are those of half the objective.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -15,9 +14,9 @@ from scipy.linalg.lapack import dgesv
 from forewarn.errors import InputError
 from forewarn.learners.linear.tiles import sum_over_tiles
 from forewarn.learners.options import check_not_negative
-from forewarn.parallel import summing_kernel
+from forewarn.tasks import YES_NO, OneMargin
 
-Design = Callable[[slice], np.ndarray]
+Tiles = Callable[[slice], np.ndarray]
 """For a tile of rows, a row of ones and then a row for each standardised column."""
 
 _LEAST_PENALTY = 1e-10  # keeps collinear and separating columns solvable when the penalty is 0
@@ -28,21 +27,24 @@ _WIDE = 200  # coefficients: beyond this, a Hessian costs several gradients and 
 
 
 @dataclass(frozen=True)
-class Problem:
+class Objective:
+    """What is minimised: the deviance of these labels, plus the penalty."""
+
     y: np.ndarray
     weights: np.ndarray
     total: float
     ridge: float
+    task: OneMargin
     offset: np.ndarray | None = None
 
     @classmethod
-    def of(cls, y: np.ndarray, weights: np.ndarray, penalty: float) -> "Problem":
+    def of(cls, y: np.ndarray, weights: np.ndarray, penalty: float, task: OneMargin = YES_NO) -> "Objective":
         check_not_negative("penalty", penalty)
         y, weights = (np.require(values, np.float64, ["C", "W"]) for values in (y, weights))
         total = float(weights.sum())
         if not total > 0:
             raise InputError("Every training row has a weight of zero. Give some rows a positive weight.")
-        return cls(y, weights, total, total * max(penalty, _LEAST_PENALTY))
+        return cls(y, weights, total, total * max(penalty, _LEAST_PENALTY), task)
 
     def penalty(self, coefficients: np.ndarray) -> np.ndarray:
         """For a vector of coefficients, or for each column of a matrix of them."""
@@ -56,14 +58,15 @@ class Point:
 
     coefficients: np.ndarray
     deviance: float
-    objective: float
+    penalised: float
+    """The deviance plus the penalty."""
     descent: np.ndarray
     """Minus the gradient."""
     hessian: np.ndarray
     residuals: np.ndarray
-    """Each row's `weight * (y - p)`."""
+    """Minus the derivative of each row's weighted loss, such as `weight * (y - p)`."""
     curvatures: np.ndarray
-    """Each row's `weight * p * (1 - p)`."""
+    """The second derivative of each row's weighted loss."""
 
 
 @dataclass(frozen=True)
@@ -79,72 +82,60 @@ class Iterate:
     converged: bool
 
 
-def null_log_odds(y: np.ndarray, weights: np.ndarray) -> float:
-    """Finite even for a fold that has one class."""
-    rate = min(max(float((weights * y).sum() / weights.sum()), 1e-12), 1 - 1e-12)
-    return math.log(rate / (1 - rate))
-
-
-def deviance_of(y: np.ndarray, weights: np.ndarray, log_odds: np.ndarray) -> float:
-    return 2 * float((weights * np.logaddexp(0.0, (1 - 2 * y) * log_odds)).sum())
-
-
-def minimise(problem: Problem, design: Design, start: np.ndarray) -> Iterate:
-    for iterate in iterates(problem, design, evaluate(problem, design, start)):
+def minimise(objective: Objective, tiles: Tiles, start: np.ndarray) -> Iterate:
+    for iterate in iterates(objective, tiles, evaluate(objective, tiles, start)):
         last = iterate
     return last
 
 
-def iterates(problem: Problem, design: Design, point: Point) -> Iterator[Iterate]:
+def iterates(objective: Objective, tiles: Tiles, point: Point) -> Iterator[Iterate]:
     """Each iterate up to the converged one, so that a caller can give up on a hopeless fit."""
     previous = 0.0
     for _ in range(_MOST_ITERATIONS):
         step = dgesv(point.hessian, point.descent)[2]  # np.linalg.solve's checks take longer than the solve
         decrement, end = float(step @ point.descent), point.coefficients + step
-        deviance = max(point.objective - decrement - float(problem.penalty(end)), 0.0)
-        converged = decrement <= _TOLERANCE * problem.total
+        deviance = max(point.penalised - decrement - float(objective.penalty(end)), 0.0)
+        converged = decrement <= _TOLERANCE * objective.total
         yield Iterate(point, step, decrement, end, deviance, converged)
         if converged:
             return
         still_good = len(step) > _WIDE and decrement < previous / 10
         hessian, previous = point.hessian if still_good else None, decrement
-        point = descend(problem, design, point.coefficients, step, point.objective, hessian)
+        point = descend(objective, tiles, point.coefficients, step, point.penalised, hessian)
 
 
 def descend(
-    problem: Problem,
-    design: Design,
+    objective: Objective,
+    tiles: Tiles,
     start: np.ndarray,
     step: np.ndarray,
-    objective: float,
+    penalised: float,
     hessian: np.ndarray | None = None,
 ) -> Point:
     """Take the step, shortened until it does not raise the objective."""
     for _ in range(40):
-        point = evaluate(problem, design, start + step, hessian)
-        if point.objective <= objective + _TOLERANCE * problem.total:
+        point = evaluate(objective, tiles, start + step, hessian)
+        if point.penalised <= penalised + _TOLERANCE * objective.total:
             break
         step = step / 3
     return point
 
 
 def evaluate(
-    problem: Problem, design: Design, coefficients: np.ndarray, hessian: np.ndarray | None = None
+    objective: Objective, tiles: Tiles, coefficients: np.ndarray, hessian: np.ndarray | None = None
 ) -> Point:
     """A `hessian` that is given is kept instead of being computed."""
-    size, count = len(coefficients), len(problem.y)
+    size, count = len(coefficients), len(objective.y)
     residuals, curvatures = np.empty(count), np.empty(count)
 
     def of_tile(rows: slice) -> np.ndarray:
-        z = design(rows)
-        log_odds = coefficients @ z
-        if problem.offset is not None:
-            log_odds += problem.offset[rows]
+        z = tiles(rows)
+        margins = coefficients @ z
+        if objective.offset is not None:
+            margins += objective.offset[rows]
         sums = np.empty(1 + size + (size * size if hessian is None else 0))
-        # The odds of the less likely class: no overflow, no denormals. NumPy's exp and log are vectorised.
-        odds = np.exp(-np.minimum(np.abs(log_odds), 200.0))
-        y, weights = problem.y[rows], problem.weights[rows]
-        sums[0] = _fill_rows(log_odds, odds, np.log1p(odds), y, weights, residuals[rows], curvatures[rows])
+        y, weights = objective.y[rows], objective.weights[rows]
+        sums[0] = objective.task.derivatives(y, margins, weights, residuals[rows], curvatures[rows])
         np.matmul(z, residuals[rows], out=sums[1 : 1 + size])
         if hessian is None:
             sums[1 + size :] = _weighted_square(z, curvatures[rows]).ravel()
@@ -152,12 +143,12 @@ def evaluate(
 
     sums = sum_over_tiles(of_tile, count)
     deviance, descent = float(sums[0]), sums[1 : 1 + size]
-    descent[1:] -= problem.ridge * coefficients[1:]
+    descent[1:] -= objective.ridge * coefficients[1:]
     if hessian is None:
-        sums[2 + 2 * size :: size + 1] += problem.ridge  # the diagonal, after the intercept
+        sums[2 + 2 * size :: size + 1] += objective.ridge  # the diagonal, after the intercept
         hessian = sums[1 + size :].reshape(size, size)
-    objective = deviance + float(problem.penalty(coefficients))
-    return Point(coefficients, deviance, objective, descent, hessian, residuals, curvatures)
+    penalised = deviance + float(objective.penalty(coefficients))
+    return Point(coefficients, deviance, penalised, descent, hessian, residuals, curvatures)
 
 
 def _weighted_square(z: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -165,24 +156,3 @@ def _weighted_square(z: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return (z * weights) @ z.T
     scaled = z * np.sqrt(weights)
     return scaled @ scaled.T
-
-
-@summing_kernel
-def _fill_rows(
-    log_odds: np.ndarray,
-    odds: np.ndarray,
-    least_losses: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    residuals: np.ndarray,
-    curvatures: np.ndarray,
-) -> float:
-    """Returns the deviance."""
-    loss = 0.0
-    for row in range(len(y)):
-        score, likely = log_odds[row], 1 / (1 + odds[row])
-        unlikely = odds[row] * likely
-        residuals[row] = weights[row] * (y[row] - (likely if score > 0 else unlikely))
-        curvatures[row] = weights[row] * likely * unlikely
-        loss += weights[row] * (max((1 - 2 * y[row]) * score, 0.0) + least_losses[row])
-    return 2 * loss

@@ -9,7 +9,7 @@ import numpy as np
 from forewarn.errors import InputError, listing
 from forewarn.learners.elbow import elbow
 from forewarn.learners.folds import Fold, Folds
-from forewarn.learners.linear.newton import deviance_of, evaluate
+from forewarn.learners.linear.newton import evaluate
 from forewarn.learners.linear.products import Scaling
 from forewarn.learners.linear.sources import MatrixSource, as_source
 from forewarn.learners.linear.stepwise import Path, PathOptions, growing_path
@@ -26,7 +26,7 @@ class _FoldPath:
     """Validation results by size, from 0 up."""
 
     columns: list[int]
-    log_odds: list[np.ndarray]
+    margins: list[np.ndarray]
     deviances: list[float]
     ended: bool
     """Whether the path came to its end, as opposed to being given up."""
@@ -40,9 +40,9 @@ class PathValidation:
     _folds: Folds
     _paths: list[_FoldPath]
 
-    def log_odds(self, size: int) -> np.ndarray:
+    def margins(self, size: int) -> np.ndarray:
         """Out of fold, and NaN for rows that no fold validates."""
-        return self._folds.out_of_fold([path.log_odds[: size + 1][-1] for path in self._paths])
+        return self._folds.out_of_fold([path.margins[: size + 1][-1] for path in self._paths])
 
 
 @one_blas_thread()
@@ -100,7 +100,8 @@ def _by_rule(rule: str, path: Path, validation: PathValidation | None) -> int:
     sizes, forced = range(len(path.columns) + 1), len(path.options.start)
     if rule == "press":
         return _lowest(np.array([np.inf, *(press(path, size) for size in sizes[1:])]), forced)
-    price = 2.0 if rule == "aic" else math.log(path.problem.total)
+    price = 2.0 if rule == "aic" else math.log(path.objective.total)
+    price *= path.options.task.dispersion(path.deviances[-1] / (2 * path.objective.total))
     return _lowest(np.array([path.fit(size).deviance + price * size for size in sizes]), forced)
 
 
@@ -108,31 +109,31 @@ def _by_rule(rule: str, path: Path, validation: PathValidation | None) -> int:
 def press(path: Path, size: int) -> float:
     """The leave-one-out deviance, taking one Newton step from the full fit in place of each refit.
 
-    By Sherman and Morrison, leaving out row i lowers its log-odds by
+    By Sherman and Morrison, leaving out row i lowers its margin by
     `residual * l / (1 - curvature * l)`, where `l = z_i' H^-1 z_i`.
     """
-    problem, fit, x = path.problem, path.fit(size), path.source.columns(path.columns[:size])
-    scaling = Scaling.of(MatrixSource(x), problem.weights)
+    objective, fit, x = path.objective, path.fit(size), path.source.columns(path.columns[:size])
+    scaling = Scaling.of(MatrixSource(x), objective.weights)
     z = np.vstack([np.ones(len(x)), scaling.standardise(x)])
-    coefficients = np.append(fit.log_odds(scaling.means[None]), fit.coefficients * scaling.scales)
-    point = evaluate(problem, lambda rows: z[:, rows], coefficients)
+    coefficients = np.append(fit.margins(scaling.means[None]), fit.coefficients * scaling.scales)
+    point = evaluate(objective, lambda rows: z[:, rows], coefficients)
     leverage = np.vecdot(z.T, np.linalg.solve(point.hessian, z).T)
     shifts = point.residuals * leverage / np.maximum(1 - point.curvatures * leverage, 1e-12)
-    return deviance_of(problem.y, problem.weights, coefficients @ z - shifts)
+    return objective.task.deviance(objective.y, coefficients @ z - shifts, objective.weights)
 
 
 def _validate(fold: Fold, options: PathOptions, at_least: int) -> _FoldPath:
     valid, values = as_source(fold.valid_x), np.empty((len(fold.valid_y), 0))
-    log_odds, deviances = [], []
+    margins, deviances = [], []
     for path in growing_path(as_source(fold.x), fold.y, fold.weights, options):
         size = len(path.columns)
         if size:
             values = np.hstack([values, valid.columns(path.columns[-1:])])
-        log_odds.append(path.fit(size).log_odds(values))
-        deviances.append(deviance_of(fold.valid_y, fold.valid_weights, log_odds[-1]))
+        margins.append(path.fit(size).margins(values))
+        deviances.append(options.task.deviance(fold.valid_y, margins[-1], fold.valid_weights))
         if size >= max(at_least, _lowest(np.array(deviances), 0) + PATIENCE):
-            return _FoldPath(path.columns, log_odds, deviances, ended=size == options.max_features)
-    return _FoldPath(path.columns, log_odds, deviances, ended=True)
+            return _FoldPath(path.columns, margins, deviances, ended=size == options.max_features)
+    return _FoldPath(path.columns, margins, deviances, ended=True)
 
 
 def _summed_curve(paths: list[_FoldPath]) -> np.ndarray:

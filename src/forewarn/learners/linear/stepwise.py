@@ -1,18 +1,19 @@
 """Forward selection: at each step, add the column that lowers the ridge model's training deviance most."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from forewarn.errors import InputError, check_choice, listing
-from forewarn.learners.linear.newton import Problem
+from forewarn.learners.linear.newton import Objective
 from forewarn.learners.linear.ridge import RidgeFit, fit_ridge
-from forewarn.learners.linear.search import Search
+from forewarn.learners.linear.selection import Addition, Selection
 from forewarn.learners.linear.sources import ColumnSource, as_source
 from forewarn.learners.linear.tiles import one_blas_thread
 from forewarn.learners.options import check_count, check_not_negative, is_count
+from forewarn.tasks import YES_NO, OneMargin
 
 METHODS = ("exact", "offset", "shortlist")
 _SHORTLIST = 5
@@ -27,6 +28,9 @@ class PathOptions:
     start: Sequence[int | str] = ()
     """Positions or names of the columns to take first, whatever they gain."""
     method: str = "exact"
+    same_signs: bool = False
+    """Whether every coefficient must keep the sign that its column has alone."""
+    task: OneMargin = YES_NO
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
@@ -42,7 +46,7 @@ class Path:
     """Columns in the order chosen. It refers to the training rows, so it is not for saving."""
 
     source: ColumnSource
-    problem: Problem
+    objective: Objective
     options: PathOptions
     null_deviance: float
     columns: list[int] = field(default_factory=list)
@@ -60,7 +64,9 @@ class Path:
         size = min(size, len(self.columns))
         if size not in self.fits:
             x = self.source.columns(self.columns[:size])
-            self.fits[size] = fit_ridge(x, self.problem.y, self.problem.weights, self.options.penalty)
+            self.fits[size] = fit_ridge(
+                x, self.objective.y, self.objective.weights, self.options.penalty, self.options.task
+            )
         return self.fits[size]
 
 
@@ -76,31 +82,42 @@ def growing_path(
 ) -> Iterator[Path]:
     """One path, first empty and then after each step, so that a caller can stop it early."""
     start = positions_of(options.start, source.names, "start")
-    search = Search(source, Problem.of(y, weights, options.penalty))
-    path = Path(source, search.problem, options, search.optimum.deviance)
-    path.fits[0] = RidgeFit.unscaled(search.optimum, search.scaling[[]])
+    selection = Selection(source, Objective.of(y, weights, options.penalty, options.task), options.same_signs)
+    path = Path(source, selection.objective, options, selection.optimum.deviance)
+    path.fits[0] = RidgeFit.unscaled(selection.optimum, selection.scaling[[]])
     yield path
     for step in range(options.max_features or len(source.names)):
-        if step < len(start):
-            addition = search.forced(start[step])
-        else:
-            best = search.best(_SHORTLIST if options.method == "shortlist" else None)
-            if best is None or not _improves(search, best.optimum.deviance, options.min_improve):
-                return
-            addition = best
+        addition = selection.forced(start[step]) if step < len(start) else _next(selection, path)
+        if addition is None:
+            return
         path.columns.append(addition.column)
         path.deviances.append(addition.optimum.deviance)
         if options.method == "offset":
-            search.freeze(addition)
+            selection.freeze(addition)
         else:
-            search.add(addition)
-            path.fits[step + 1] = RidgeFit.unscaled(addition.optimum, search.scaling[path.columns])
+            selection.add(addition)
+            path.fits[step + 1] = RidgeFit.unscaled(addition.optimum, selection.scaling[path.columns])
         yield path
 
 
-def _improves(search: Search, deviance: float, min_improve: float) -> bool:
-    current = search.optimum.deviance
-    nothing_left = current < 1e-9 * search.problem.total  # as in a fold that has one class
+def _next(selection: Selection, path: Path) -> Addition | None:
+    options = path.options
+    while best := selection.best(_SHORTLIST if options.method == "shortlist" else None):
+        if not _improves(selection, best.optimum.deviance, options.min_improve):
+            break
+        if options.method != "offset" or not options.same_signs:
+            return best
+        # The offset method refits its columns together at the end, and that can turn a sign.
+        longer = replace(path, columns=[*path.columns, best.column], fits={})
+        if not selection.contrary(longer.columns, longer.fit(len(longer.columns)).coefficients):
+            return best
+        selection.close(best.column)
+    return None
+
+
+def _improves(selection: Selection, deviance: float, min_improve: float) -> bool:
+    current = selection.optimum.deviance
+    nothing_left = current < 1e-9 * selection.objective.total  # as in a fold that has one class
     return not nothing_left and current - deviance >= min_improve * current
 
 

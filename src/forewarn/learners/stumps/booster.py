@@ -1,7 +1,7 @@
-"""Gradient boosting of the logistic loss with one split a tree (Friedman 2001, 2002).
+"""Gradient boosting with one split a tree (Friedman 2001, 2002).
 
-Each tree takes a random sample of the rows, finds the split that best fits their residuals `y - p` by
-least squares, and moves each side's log-odds by a shrunken Newton step.
+Each tree takes a random sample of the rows, finds the split that best fits their residuals by
+least squares, and moves each side's margin by a shrunken Newton step.
 """
 
 from dataclasses import dataclass
@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from forewarn.errors import InputError
-from forewarn.learners.linear.newton import deviance_of, null_log_odds
 from forewarn.learners.linear.sources import contiguous
 from forewarn.learners.options import check_count, check_share
 from forewarn.learners.stumps import kernels
 from forewarn.learners.stumps.bins import MISSING, SLOTS, Bins
+from forewarn.learners.stumps.losses import LOOPS
 from forewarn.parallel import in_threads, spans
+from forewarn.tasks import YES_NO, OneMargin
 
 _CELLS_PER_TASK = 500_000
 _LARGEST_LEAF = 1.0  # a Newton step overshoots on a side that is almost all one class
@@ -38,6 +39,7 @@ class StumpSettings:
     """Validation stops after about this many trees with no gain."""
     plain_trees: int = 0
     """This many come first, with every column scored and no heed to `patience`."""
+    task: OneMargin = YES_NO
 
     def __post_init__(self) -> None:
         for option in ("trees", "min_rows", "rescan_every", "shortlist"):
@@ -62,17 +64,21 @@ class Stump(NamedTuple):
 
 
 class ScoredRows:
-    """Binned rows, with their probabilities and their summed log loss after each tree."""
+    """Binned rows, with their predictions and their summed loss after each tree."""
 
-    def __init__(self, codes: np.ndarray, y: np.ndarray, weights: np.ndarray, intercept: float) -> None:
-        self.codes = codes
+    def __init__(
+        self, codes: np.ndarray, y: np.ndarray, weights: np.ndarray, intercept: float, task: OneMargin
+    ) -> None:
+        self.codes, self.loops = codes, LOOPS[type(task)]
         self.y, self.weights = (np.require(values, np.float64, ["C", "W"]) for values in (y, weights))
-        self.p = np.full(len(y), 1 / (1 + np.exp(-intercept)))
-        self.losses = [deviance_of(self.y, self.weights, np.array(intercept)) / 2]
+        self.predictions = np.full(len(y), task.predictions(np.array(intercept)))
+        self.losses = [task.deviance(self.y, np.array(intercept), self.weights) / 2]
 
     def add(self, stump: Stump) -> None:
         column, split, left, right, _ = stump
-        change = kernels.add_stump(self.codes[column], split, left, right, self.y, self.weights, self.p)
+        change = self.loops.add_stump(
+            self.codes[column], split, left, right, self.y, self.weights, self.predictions
+        )
         self.losses.append(self.losses[-1] + change)
 
 
@@ -82,7 +88,7 @@ class Booster:
     def __init__(self, x: np.ndarray, y: np.ndarray, weights: np.ndarray, settings: StumpSettings) -> None:
         if not weights.sum() > 0:
             raise InputError("Every training row has a weight of zero. Give some rows a positive weight.")
-        self.settings, self.intercept = settings, null_log_odds(y, weights)
+        self.settings, self.intercept = settings, settings.task.null_margin(y, weights)
         self.bins = Bins.of(contiguous(x), weights, settings.bins)
         self.training = self.scored_rows(x, y, weights)
         self.stumps: list[Stump] = []
@@ -100,7 +106,7 @@ class Booster:
 
     def scored_rows(self, x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> ScoredRows:
         """Rows as they stand before the first tree."""
-        return ScoredRows(self.bins.codes(contiguous(x)), y, weights, self.intercept)
+        return ScoredRows(self.bins.codes(contiguous(x)), y, weights, self.intercept, self.settings.task)
 
     def grow(self) -> Stump:
         stump = self._fit_stump(self._sample())
@@ -116,8 +122,8 @@ class Booster:
 
     def _fit_stump(self, rows: np.ndarray) -> Stump:
         training, residuals, curvatures = self.training, self._residuals, self._curvatures
-        residual, curvature, weight = kernels.fill_gradients(
-            rows, training.y, training.weights, training.p, residuals, curvatures
+        residual, curvature, weight = training.loops.fill_gradients(
+            rows, training.y, training.weights, training.predictions, residuals, curvatures
         )
         column = self._best_column(rows, residual)
         split, gain = int(self._splits[column]), float(self._gains[column])

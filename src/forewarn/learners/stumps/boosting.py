@@ -22,7 +22,7 @@ class Stumps:
     shares: np.ndarray
     """Each bin's share of the training weight, with a row for each column."""
     training_curve: np.ndarray
-    """The mean log loss after each tree."""
+    """The mean loss after each tree."""
 
     @classmethod
     def of(cls, booster: Booster, trees: int) -> "Stumps":
@@ -44,12 +44,12 @@ class Stumps:
         )
         return Additive(self.intercept + sum(means.values()), steps=tuple(steps))
 
-    def log_odds_of_bins(self, codes: np.ndarray) -> np.ndarray:
+    def margins_of_bins(self, codes: np.ndarray) -> np.ndarray:
         effects = (by_bin[codes[column]] for column, by_bin in self._heights().items())
         return sum(effects, np.full(codes.shape[1], self.intercept))
 
     def _heights(self) -> dict[int, np.ndarray]:
-        """For each column in use, what its stumps add to the log-odds in each bin."""
+        """For each column in use, what its stumps add to the margin in each bin."""
         heights = {stump.column: np.zeros(SLOTS) for stump in self.stumps if stump.gain}
         for column, split, left, right, _ in (stump for stump in self.stumps if stump.gain):
             missing_left, last = divmod(split, SLOTS)
@@ -70,11 +70,11 @@ class Stumps:
 @dataclass(frozen=True)
 class StumpValidation:
     training_curve: np.ndarray
-    """The mean log loss after each tree, over the folds' training rows."""
+    """The mean loss after each tree, over the folds' training rows."""
     validation_curve: np.ndarray
     trees: int
     """Where the validation curve is lowest."""
-    log_odds: np.ndarray
+    margins: np.ndarray
     """Out of fold with that many trees, and NaN for rows that no fold validates."""
 
 
@@ -94,9 +94,9 @@ def validate_stumps(folds: Folds, settings: StumpSettings) -> StumpValidation:
         in_threads(lambda run: run.grow_to(wanted), runs)
         curve = _pooled_curve([run.valid for run in runs])
         best = int(curve.argmin()) + 1
-    log_odds = in_threads(lambda run: Stumps.of(run.booster, best).log_odds_of_bins(run.valid.codes), runs)
+    margins = in_threads(lambda run: Stumps.of(run.booster, best).margins_of_bins(run.valid.codes), runs)
     training_curve = _pooled_curve([run.booster.training for run in runs])
-    return StumpValidation(training_curve, curve, best, folds.out_of_fold(log_odds))
+    return StumpValidation(training_curve, curve, best, folds.out_of_fold(margins))
 
 
 class _FoldRun:

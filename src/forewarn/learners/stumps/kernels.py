@@ -20,26 +20,6 @@ def draw_rows(seed: np.uint64, share: float, rows: np.ndarray) -> int:
     return count
 
 
-@summing_kernel
-def fill_gradients(
-    rows: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    p: np.ndarray,
-    residuals: np.ndarray,
-    curvatures: np.ndarray,
-) -> tuple[float, float, float]:
-    """Returns the sums of the residuals, the curvatures and the weights."""
-    residual, curvature, weight = 0.0, 0.0, 0.0
-    for place in range(len(rows)):
-        row = rows[place]
-        own_weight, own_p = weights[row], p[row]
-        own_residual, own_curvature = own_weight * (y[row] - own_p), own_weight * own_p * (1 - own_p)
-        residuals[place], curvatures[place] = own_residual, own_curvature
-        residual, curvature, weight = residual + own_residual, curvature + own_curvature, weight + own_weight
-    return residual, curvature, weight
-
-
 @kernel
 def fill_histogram(
     codes: np.ndarray, last: int, rows: np.ndarray, values: np.ndarray, lanes: np.ndarray
@@ -113,32 +93,3 @@ def sum_left(
 @kernel
 def goes_left(code: int, split: int) -> bool:
     return (code <= split & MISSING) | ((code == MISSING) & (split >= SLOTS))
-
-
-@summing_kernel
-def add_stump(
-    codes: np.ndarray,
-    split: int,
-    left: float,
-    right: float,
-    y: np.ndarray,
-    weights: np.ndarray,
-    p: np.ndarray,
-) -> float:
-    """Update the probabilities, and return the change in the summed log loss. Leaves are within ±1.
-
-    Adding v to the log-odds turns p into `p e^v / (1 + u)`, where `u = p (e^v - 1)`, and adds
-    `log(1 + u) - y v` to the loss. With that logarithm as the series of `2 atanh(u / (2 + u))`, the loop
-    calls no function and so vectorises.
-    """
-    left_odds, right_odds, change = np.exp(left), np.exp(right), 0.0
-    for row in range(len(codes)):
-        is_left = goes_left(codes[row], split)
-        leaf, odds = (left if is_left else right), (left_odds if is_left else right_odds)
-        u = p[row] * (odds - 1)
-        p[row] = min(p[row] * odds / (1 + u), 1 - 1e-15)  # a p of exactly 1 could never fall again
-        t = u / (2 + u)
-        s = t * t
-        series = 1 / 7 + s * (1 / 9 + s * (1 / 11 + s * (1 / 13 + s * (1 / 15 + s * (1 / 17)))))
-        change += weights[row] * (2 * t * (1 + s * (1 / 3 + s * (1 / 5 + s * series))) - y[row] * leaf)
-    return change

@@ -9,9 +9,10 @@ import lightgbm
 import numpy as np
 
 from forewarn.errors import InputError
-from forewarn.evaluation.metrics import auc, log_loss
+from forewarn.evaluation.metrics import auc
 from forewarn.learners.trees.fold_datasets import FoldDatasets, Pair
 from forewarn.parallel import in_threads, thread_count
+from forewarn.tasks import Task
 
 Parameters = dict[str, Any]
 Result = TypeVar("Result")
@@ -26,8 +27,8 @@ class FoldFit:
     text: str
     trees: int
     loss: float
-    """Log loss, or minus the AUC."""
-    log_odds: np.ndarray
+    """The task's loss, or minus the AUC."""
+    margins: np.ndarray
     pruned: bool
 
 
@@ -37,19 +38,16 @@ class FoldBooster:
     def __init__(
         self,
         data: FoldDatasets,
-        classes: int,
+        task: Task,
         seed: int,
         metric: str = "log_loss",
         kept: int = 0,
         every_other: Parameters | None = None,
     ) -> None:
         self.data, self.folds, self.metric, self.kept = data, data.folds, metric, kept
-        self.every_other = every_other or {}
-        objective = (
-            {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
-        )
+        self.task, self.every_other = task, every_other or {}
         self.fixed = {
-            **objective,
+            **task.lightgbm,
             "metric": "none",
             "verbosity": -1,
             "seed": seed,
@@ -76,15 +74,15 @@ class FoldBooster:
             most = min(most_trees, parameters.get("num_iterations", most_trees))
             for trees in range(_ROUNDS_PER_CHECK, most + _ROUNDS_PER_CHECK, _ROUNDS_PER_CHECK):
                 _grow(booster, _ROUNDS_PER_CHECK, stop)
-                chances = _validation_chances(booster)
-                if (loss := self._loss(number, chances)) < best[0] - _LEAST_GAIN:
-                    best = (loss, trees, chances)
+                margins = self.task.margins(_validation_predictions(booster))
+                if (loss := self._loss(number, margins)) < best[0] - _LEAST_GAIN:
+                    best = (loss, trees, margins)
                 curve.append(best[0])
                 warm = trees * parameters["learning_rate"] >= _LEARNING_TO_JUDGE_BY
                 pruned = bool(rivals) and warm and _hopeless(curve, rivals[number].loss)
                 if pruned or trees - best[1] >= patience:
                     break
-            return FoldFit(booster.model_to_string(best[1]), best[1], best[0], _log_odds(best[2]), pruned)
+            return FoldFit(booster.model_to_string(best[1]), best[1], best[0], best[2], pruned)
 
         return self._on_folds(fit, parameters, numbers)
 
@@ -122,12 +120,16 @@ class FoldBooster:
         finally:
             stop.set()  # after Ctrl-C, the other threads give up too
 
-    def _loss(self, number: int, chances: np.ndarray) -> float:
+    def _loss(self, number: int, margins: np.ndarray) -> float:
         rows = self.folds.splits[number][1]
         y, weights = self.folds.y[rows], self.folds.weights[rows]
         if not weights.any():
             return 0.0
-        return -(auc(y, chances, weights) or 0.5) if self.metric == "auc" else log_loss(y, chances, weights)
+        return (
+            -(auc(y, margins, weights) or 0.5)
+            if self.metric == "auc"
+            else self.task.mean_loss(y, margins, weights)
+        )
 
 
 def _hopeless(curve: list[float], goal: float) -> bool:
@@ -142,18 +144,13 @@ def _grow(booster: lightgbm.Booster, trees: int, stop: threading.Event) -> None:
         booster.update()
 
 
-def _validation_chances(booster: lightgbm.Booster) -> np.ndarray:
+def _validation_predictions(booster: lightgbm.Booster) -> np.ndarray:
     """LightGBM keeps these up to date, and shows them only to a metric."""
     seen = []
 
-    def metric(chances: np.ndarray, _: lightgbm.Dataset) -> tuple[str, float, bool]:
-        seen.append(chances.copy())
+    def metric(predictions: np.ndarray, _: lightgbm.Dataset) -> tuple[str, float, bool]:
+        seen.append(predictions.copy())
         return "", 0.0, False
 
     booster.eval_valid(metric)
     return seen[0]
-
-
-def _log_odds(chances: np.ndarray) -> np.ndarray:
-    chances = np.clip(chances, 1e-15, 1 - 1e-15)
-    return np.asarray(np.log(chances if chances.ndim == 2 else chances / (1 - chances)))

@@ -15,6 +15,7 @@ from forewarn.findings.records import Trial
 from forewarn.learners.trees.boosting import FoldBooster, FoldFit, Parameters
 from forewarn.learners.trees.fold_datasets import FoldDatasets
 from forewarn.progress import announce
+from forewarn.tasks import Task
 
 BOUNDS: dict[str, Any] = {
     "lambda_l1": (0.001, 10.0),
@@ -62,7 +63,7 @@ class Tuned:
 
 def starting_parameters(rows: int, columns: int, classes: int) -> Parameters:
     """Trees that each see a part of the columns. More data bears more leaves and larger steps."""
-    scale, work = rows**0.5, rows * (columns + 20) * (classes - 1)
+    scale, work = rows**0.5, rows * (columns + 20) * max(classes - 1, 1)
     return {
         "learning_rate": round(float(np.clip(work**0.5 / 30_000, 0.07, 0.12)), 3),
         "num_leaves": int(np.clip(scale / 4, 6, 64)),
@@ -77,14 +78,14 @@ def starting_parameters(rows: int, columns: int, classes: int) -> Parameters:
     }
 
 
-def tune(data: FoldDatasets, classes: int, tuning: Tuning) -> Tuned:
+def tune(data: FoldDatasets, task: Task, tuning: Tuning) -> Tuned:
     """Trials run on the first folds only. The best of them then meets the start on every fold."""
-    check_choice("metric", tuning.metric, ["log_loss", "auc"] if classes == 2 else ["log_loss"])
+    check_choice("metric", tuning.metric, task.metrics)
     folds = data.folds
     began, screening = monotonic(), min(_SCREENING_FOLDS, len(folds))
-    booster = FoldBooster(data, classes, tuning.seed, tuning.metric, screening, tuning.every_other)
+    booster = FoldBooster(data, task, tuning.seed, tuning.metric, screening, tuning.every_other)
     start = booster.validate(tuning.start, range(len(folds)))
-    search = _Search(booster, tuning, start[:screening])
+    search = _Trials(booster, tuning, start[:screening])
     interrupted = False
     try:
         # The winner still has the other folds to run, which will take about as long as the start did.
@@ -111,7 +112,7 @@ def _clearly_better(challenger: list[FoldFit], start: list[FoldFit]) -> bool:
     return bool(gains.mean() > (gains.std(ddof=1) / len(gains) ** 0.5 if len(gains) > 1 else 0))
 
 
-class _Search:
+class _Trials:
     def __init__(self, booster: FoldBooster, tuning: Tuning, start: list[FoldFit]) -> None:
         self.booster, self.tuning, self.start = booster, tuning, start
         self.trials: list[Trial] = []

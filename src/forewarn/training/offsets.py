@@ -1,0 +1,42 @@
+"""An amount is learnt as a factor on a prior estimate, so that no model has to find its scale."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from forewarn.errors import InputError
+from forewarn.fitted.predictors import Additive, Term, Transform
+from forewarn.training.examples import Examples
+
+_LEAST_PRIOR = 0.05  # of the mean: added to every estimate, since no factor could correct one of zero
+
+
+def offset_of(examples: Examples) -> Additive | None:
+    """The logarithm of the prior estimate, scaled to the right total, or else that of the mean amount."""
+    if examples.classes:
+        return None
+    mean = float(np.average(examples.labels, weights=examples.weights))
+    if not mean > 0:
+        raise InputError("Every amount to learn from is zero. Give data in which some amounts are positive.")
+    priors = examples.base[examples.offset] if examples.offset else np.empty(0)
+    priors = priors[np.isfinite(priors)].clip(0).astype(np.float64)
+    if not (examples.offset and priors.any()):
+        return Additive(float(np.log(mean)))
+    # A later customer may be larger than any in training, but not without limit.
+    shape = Transform(
+        float(np.median(priors)), 0.0, 10 * float(priors.max()), _LEAST_PRIOR * float(priors.mean())
+    )
+    logs = shape.apply(examples.base[examples.offset].astype(np.float64))
+    centre = float(np.average(logs, weights=examples.weights))
+    scale = mean / np.average(np.exp(logs - centre), weights=examples.weights)
+    return Additive(float(np.log(scale)), (Term(examples.offset, shape, 1.0, centre),))
+
+
+def relative_to(offset: Additive | None, examples: Examples) -> Examples:
+    """Labels as multiples of their prior estimates, weighted so that the Tweedie loss stays the same."""
+    if offset is None:
+        return examples
+    priors = np.exp(offset.log_odds(examples.base, len(examples)))
+    roots = np.sqrt(priors)
+    weights = examples.weights * roots / np.average(roots, weights=examples.weights)
+    return replace(examples, labels=examples.labels / priors, weights=weights)
