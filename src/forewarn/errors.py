@@ -5,6 +5,14 @@ import warnings
 from collections.abc import Iterable
 from traceback import walk_stack
 
+_SINGULAR = {"columns": "column", "roles": "role", "cutoffs": "cutoff", "names": "name"}
+"""Keywords whose option is repeated once for each value."""
+
+
+def flag(keyword: str) -> str:
+    """The command line's spelling of a keyword."""
+    return "--" + _SINGULAR.get(keyword, keyword).replace("_", "-")
+
 
 class InputError(ValueError):
     """Its message gives the offending value, where it is, and the remedy."""

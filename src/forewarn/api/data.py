@@ -1,26 +1,43 @@
 """Data on its way in and out: Spark frames stay in Spark, and pandas gets pandas back."""
 
-import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import polars as pl
+from msgspec.structs import replace
 
 from forewarn.errors import InputError
+from forewarn.io.options import NO_OPTIONS
 from forewarn.io.outputs import check_output, check_table_suffix, write_frames
 from forewarn.io.sources import FileOptions, RawTable, is_pandas, read_frame, source_files
 from forewarn.logs.reading import Log, origin_of, read_events
 from forewarn.progress import announce
+from forewarn.spec import groups
+from forewarn.spec.checking import part
+from forewarn.spec.types import PathName, Table
 
-PathName = str | os.PathLike[str]
+Data: TypeAlias = Table | Log | Mapping[str, Any]
+"""The main input: one table or log, or several tables by name."""
+
+_SIDE_INPUTS = ("test", "labels", "customers", "exclude", "rows")
 ROW = "forewarn row"
 """A passing column of each row's place in a pandas table, from which its index is restored."""
 
 
 def is_spark(data: object) -> bool:
     return "pyspark.sql" in sys.modules and isinstance(data, sys.modules["pyspark.sql"].DataFrame)
+
+
+def input_of(spec: Mapping[str, Any]) -> Any:
+    if "data" not in spec:
+        raise InputError("There is no input. Give a file or a frame, or a project file with 'data' in it.")
+    return spec["data"]
+
+
+def file_options(spec: Mapping[str, Any], saved: FileOptions = NO_OPTIONS) -> FileOptions:
+    return replace(saved, **part(spec, groups.Files))
 
 
 def open_log(data: Any, **reading: Any) -> Log:
@@ -41,17 +58,24 @@ def open_beside(data: Any, options: FileOptions) -> RawTable | None:
     return None if data is None else open_table(data, options.spellings)
 
 
-def check_out(path: PathName | None, *inputs: Any, table: bool = True) -> None:
+def check_out(path: PathName | None, spec: Mapping[str, Any], table: bool = True) -> None:
+    """Refuse an output that cannot be written, or that is one of the spec's inputs."""
     if path is None:
         return
-    if is_spark(inputs[0] if inputs else None):
+    if table and is_spark(spec.get("data")):
         raise InputError(
             "What comes from a Spark frame stays in Spark. Leave out `out`, and use its `write`."
         )
-    sources = (data.origin.source if isinstance(data, Log) else data for data in inputs)
-    check_output(Path(path), [file for source in sources for file in source_files(source)])
+    inputs = (spec.get(name) for name in ("data", *_SIDE_INPUTS))
+    check_output(Path(path), [file for data in inputs for file in _files_of(data)])
     if table:
         check_table_suffix(path)
+
+
+def _files_of(data: Any) -> list[Path]:
+    if isinstance(data, Mapping):
+        return [file for table in data.values() for file in _files_of(table)]
+    return _files_of(data.origin.source) if isinstance(data, Log) else source_files(data)
 
 
 def deliver(frames: Iterable[pl.DataFrame], like: Any, out: PathName | None = None) -> Any:

@@ -22,7 +22,7 @@ def demo(out: PathName = "forewarn-demo", customers: int = 8_000, seed: int = 0)
         raise InputError(f"Cannot make the folder {out}: {error.strerror}. Change --out.") from None
     events, saved, report, scores = paths = [Path(out, name) for name in FILES]
     for path in paths:
-        check_out(path, table=False)
+        check_out(path, {}, table=False)
     announce("Simulating an app")
     write_frames([simulate_app(customers, seed=seed)], events)
     model = train(events, Exit("exit", "7d"), seed=seed)

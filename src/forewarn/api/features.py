@@ -1,41 +1,58 @@
 """`window_features`."""
 
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Iterable
+from typing import Any, Unpack
 
-from forewarn.api.data import PathName, check_out, deliver, is_spark, open_log
-from forewarn.api.options import Options
-from forewarn.outcomes.definitions import Outcome, outcome_from
+from forewarn.api.data import Data, check_out, deliver, input_of, is_spark, open_log
+from forewarn.api.datasets import outcome_of
+from forewarn.outcomes.definitions import Outcome
 from forewarn.progress import announce
+from forewarn.spec import groups
+from forewarn.spec.checking import check_only, part
+from forewarn.spec.commands import FeatureKeywords, Features
+from forewarn.spec.help import explained
+from forewarn.spec.project import resolved
+from forewarn.spec.types import Length, Moments, Names
 from forewarn.workflows.feature_table import FeatureTable
 
-if TYPE_CHECKING:
-    from forewarn.spark.log import SparkLog
+_WITHOUT_OUTCOME = (
+    groups.LogReading,
+    groups.LogColumns,
+    groups.Customers,
+    groups.Roles,
+    groups.At,
+    groups.Windows,
+    groups.Output,
+)
 
 
+@explained(Features)
 def window_features(
-    log: Any,
-    at: Any = None,
-    windows: Any = None,
-    measures: Any = None,
+    log: Data | None = None,
+    at: Moments | None = None,
+    windows: str | Iterable[Length] | None = None,
+    measures: Names | None = None,
     *,
     outcome: Outcome | None = None,
-    out: PathName | None = None,
-    **keywords: Any,
+    **keywords: Unpack[FeatureKeywords],
 ) -> Any:
-    """A row per cutoff in `at` and customer seen before it, and a column per measure and pair of `windows`.
+    """Return a row for each cutoff and each customer seen before it, with a column for each feature.
 
     With an `outcome`, only its population is kept, and `label` and `days_to_outcome` are added. With `out`,
-    the table is streamed to that file and its shape is returned. The keywords mirror `forewarn features`.
+    the table is streamed to that file and its shape is returned.
     """
-    options = Options(keywords)
-    check_out(out, log, keywords.get("labels"))
-    if outcome is None and ("predict" in options or "labels" in options):
-        outcome = options.call(outcome_from)
-    reading, positive = options.reading(), options.pop("positive")
-    options.finish("window features" + ("" if outcome else " without --predict"))
-    opened = open_log(log, **reading)
-    table = FeatureTable.of(opened, at, outcome, windows, measures, positive)
-    if is_spark(log):
-        return cast("SparkLog", opened).map_parts(table)
+    spec = resolved("features", {**keywords, "at": at, "windows": windows, "measures": measures}, log)
+    data, out = input_of(spec), spec.get("out")
+    check_out(out, spec)
+    if outcome is not None or "predict" in spec or "labels" in spec:
+        outcome = outcome_of(outcome, spec)
+    else:
+        check_only(spec, "window features without --predict", *_WITHOUT_OUTCOME)
+    opened = open_log(data, **part(spec, groups.LogReading, groups.LogColumns))
+    table = FeatureTable.of(
+        opened, spec.get("at"), outcome, spec.get("windows"), spec.get("measures"), spec.get("positive")
+    )
+    if is_spark(data):
+        return opened.map_parts(table)  # type: ignore[attr-defined]
     announce(f"Computing {len(table.features):,} features")
-    return deliver(table.over(opened, sliced=out is not None), log, out)
+    return deliver(table.over(opened, sliced=out is not None), data, out)

@@ -2,19 +2,27 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import msgspec
 
-from forewarn.api.data import PathName, check_out, deliver, is_spark, open_table
-from forewarn.api.options import Options
+from forewarn.api.data import Data, PathName, check_out, deliver, file_options, input_of, is_spark, open_table
 from forewarn.api.results import Results
 from forewarn.api.scoring import open_scored_log, scores_of, write_scores
+from forewarn.errors import InputError
 from forewarn.findings.summary import Findings
 from forewarn.fitted.file import load_model, save_model
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
+from forewarn.fitted.rule import rule_from
+from forewarn.progress import announce
 from forewarn.scoring.predictions import Predictor
+from forewarn.spec import groups
+from forewarn.spec.checking import check_only, part
+from forewarn.spec.commands import Evaluate, Evaluating, Score, ScoreKeywords, Sql, SqlKeywords, TableInput
+from forewarn.spec.help import explained
+from forewarn.spec.project import resolved
+from forewarn.spec.types import Moment, Moments
 
 
 class Model:
@@ -38,64 +46,74 @@ class Model:
         """The backtest, and how the model was found."""
         return Results(msgspec.convert(self.fitted.findings, Findings))
 
+    @explained(Score)
     def score(
-        self,
-        data: Any,
-        at: Any = None,
-        *,
-        use: str | None = None,
-        reasons: int = 0,
-        out: PathName | None = None,
-        **keywords: Any,
+        self, data: Data | None = None, at: Moments | None = None, **keywords: Unpack[ScoreKeywords]
     ) -> Any:
-        """Probabilities for a log's customers at `at`, or for a table's rows.
+        """Return the scores of a log's customers at the cutoff `at`, or of a table's rows.
 
-        With `out`, they are streamed to that file and their counts are returned. The keywords mirror
-        the options of `forewarn score`.
+        With `out`, they are streamed to that file, and their counts are returned instead.
         """
-        options = Options(keywords | {"at": at})
-        check_out(out, data, keywords.get("customers"), keywords.get("exclude"))
-        scores = scores_of(data, Predictor(self.fitted, use, reasons), options)
-        if is_spark(data):
+        spec = resolved("score", {**keywords, "at": at}, data)
+        source, out = input_of(spec), spec.get("out")
+        check_out(out, spec)
+        scores = scores_of(source, Predictor(self.fitted, spec.get("use"), spec.get("reasons", 0)), spec)
+        if is_spark(source):
             return scores
-        return deliver(scores, data) if out is None else write_scores(scores, data, out)
+        return deliver(scores, source) if out is None else write_scores(scores, source, out)
 
-    def evaluate(
-        self, data: Any, *, by: str | None = None, use: str | None = None, **keywords: Any
-    ) -> Results:
-        """Judge the model on newer data whose outcomes are known, by segment if `by` names a column."""
+    @explained(Evaluate)
+    def evaluate(self, data: Data | None = None, **keywords: Unpack[Evaluate]) -> Results:
+        """Judge the model on newer data whose outcomes are known."""
         from forewarn.workflows.evaluating import judge_on_log, judge_on_table
 
-        options, fitted, inputs = Options(keywords), self.fitted, self.fitted.inputs
-        use = fitted.scorer.resolve(use)
+        spec = resolved("evaluate", keywords, data)
+        check_out(spec.get("out"), spec, table=False)
+        source, by, inputs = input_of(spec), spec.get("by"), self.fitted.inputs
+        fitted = msgspec.structs.replace(
+            self.fitted, rule=rule_from(**part(spec, groups.Flagging)) or self.fitted.rule
+        )
+        use = fitted.scorer.resolve(spec.get("use"))
         if isinstance(inputs, LogInputs):
-            labelling = [options.pop(name) for name in ("cutoffs", "labels", "positive")]
-            log, reader = open_scored_log(data, inputs, list(fitted.readings), [by] if by else [], options)
-            return Results(judge_on_log(fitted, use, log, reader, *labelling))
-        files = options.file_options(inputs.options)
-        options.finish("a model of a table")
-        return Results(judge_on_table(fitted, inputs, use, open_table(data, files), files, by))
+            labelling = [spec.get(name) for name in ("cutoffs", "labels", "positive")]
+            log, reader = open_scored_log(source, inputs, list(fitted.readings), [by] if by else [], spec)
+            results = Results(judge_on_log(fitted, use, log, reader, *labelling))
+        else:
+            check_only(spec, "a model of a table", TableInput, Evaluating)
+            files = file_options(spec, inputs.options)
+            results = Results(judge_on_table(fitted, inputs, use, open_table(source, files), files, by))
+        if "out" in spec:
+            announce("Drawing the report")
+            results.save(spec["out"])
+        return results
 
+    @explained(Sql)
     def to_sql(
         self,
-        dialect: str,
-        table: str,
-        at: Any = None,
+        dialect: str | None = None,
+        table: str | dict[str, str] | None = None,
+        at: Moment | None = None,
         use: str | None = None,
-        features_only: bool = False,
+        features_only: bool | None = None,
         customers: str | None = None,
+        **keywords: Unpack[SqlKeywords],
     ) -> str:
-        """One query from the raw `table`, and the table of `customers`, to each customer's probability."""
+        """Return one query that goes from the raw tables to each customer's score."""
         from forewarn.sql.query import to_sql
 
+        given = {
+            "dialect": dialect,
+            "table": table,
+            "at": at,
+            "use": use,
+            "features_only": features_only,
+            "customers": customers,
+        }
+        spec = resolved("sql", {**keywords, **given})
+        if not {"dialect", "table"} <= spec.keys():
+            raise InputError("Give --dialect, and --table with the name of the table that the query reads.")
         return to_sql(
-            self.fitted,
-            dialect=dialect,
-            table=table,
-            at=at,
-            use=use,
-            features_only=features_only,
-            customers=customers,
+            self.fitted, **{name: value for name, value in spec.items() if name not in ("data", "out")}
         )
 
     def save(self, path: PathName) -> None:

@@ -5,9 +5,18 @@ from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
+from msgspec.structs import asdict
 
-from forewarn.api.data import ROW, PathName, deliver, is_spark, open_beside, open_log, open_table
-from forewarn.api.options import Options
+from forewarn.api.data import (
+    ROW,
+    PathName,
+    deliver,
+    file_options,
+    is_spark,
+    open_beside,
+    open_log,
+    open_table,
+)
 from forewarn.errors import InputError
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
@@ -21,14 +30,17 @@ from forewarn.scoring.campaign import Campaign
 from forewarn.scoring.logs import PartScorer, SnapshotReader, schema_to_read, score_log, scoring_cutoffs
 from forewarn.scoring.predictions import MARKS, Predictor
 from forewarn.scoring.tables import identifiers_in, score_table
+from forewarn.spec import groups
+from forewarn.spec.checking import check_only, part
+from forewarn.spec.commands import Scoring, TableInput
 
 
-def scores_of(data: Any, predictor: Predictor, options: Options) -> Any:
+def scores_of(data: Any, predictor: Predictor, spec: dict[str, Any]) -> Any:
     """Frames in order or, for a Spark frame, another."""
-    inputs, campaign = predictor.model.inputs, _campaign(predictor.model, options)
+    inputs, campaign = predictor.model.inputs, _campaign(predictor.model, spec)
     if isinstance(inputs, LogInputs):
-        return _log_scores(data, inputs, predictor, campaign, options)
-    return _table_scores(data, inputs, predictor, campaign, options)
+        return _log_scores(data, inputs, predictor, campaign, spec)
+    return _table_scores(data, inputs, predictor, campaign, spec)
 
 
 def write_scores(frames: Iterable[pl.DataFrame], data: Any, out: PathName) -> dict[str, int]:
@@ -43,23 +55,23 @@ def write_scores(frames: Iterable[pl.DataFrame], data: Any, out: PathName) -> di
     return {"rows": rows, **marked}
 
 
-def _campaign(model: FittedModel, options: Options) -> Campaign:
-    rule, control = options.call(rule_from), options.pop("control")
+def _campaign(model: FittedModel, spec: dict[str, Any]) -> Campaign:
+    rule, control = rule_from(**part(spec, groups.Flagging)), spec.get("control")
     if rule and model.rule is None:
         raise InputError(f"A flagging rule needs two classes, and this model has {len(model.classes)}.")
     return Campaign(
         rule or model.rule,
-        open_beside(options.pop("exclude"), NO_OPTIONS),
+        open_beside(spec.get("exclude"), NO_OPTIONS),
         None if control is None else parse_share("--control", control),
-        options.pop("seed", 0),
+        spec.get("seed", 0),
     )
 
 
 def _log_scores(
-    data: Any, inputs: LogInputs, predictor: Predictor, campaign: Campaign, options: Options
+    data: Any, inputs: LogInputs, predictor: Predictor, campaign: Campaign, spec: dict[str, Any]
 ) -> Any:
-    at = options.pop("at")
-    log, reader = open_scored_log(data, inputs, predictor.names, options.pop("carry", []), options)
+    at = spec.get("at")
+    log, reader = open_scored_log(data, inputs, predictor.names, spec.get("carry", []), spec)
     scorer = PartScorer(reader, predictor, scoring_cutoffs(log, at, inputs.target.horizon))
     if is_spark(data):
         from forewarn.spark.scores import score_spark_log
@@ -69,10 +81,10 @@ def _log_scores(
 
 
 def _table_scores(
-    data: Any, inputs: TableInputs, predictor: Predictor, campaign: Campaign, options: Options
+    data: Any, inputs: TableInputs, predictor: Predictor, campaign: Campaign, spec: dict[str, Any]
 ) -> Any:
-    files, carry = options.file_options(inputs.options), options.pop("carry", [])
-    options.finish("a model of a table")
+    files, carry = file_options(spec, inputs.options), spec.get("carry", [])
+    check_only(spec, "a model of a table", TableInput, Scoring)
     indexed = is_pandas(data)  # `score` is sent to Spark's executors, so it must not hold the data
 
     def score(raw: RawTable) -> pl.DataFrame:
@@ -88,11 +100,10 @@ def _table_scores(
 
 
 def open_scored_log(
-    data: Any, inputs: LogInputs, names: list[str], carry: list[str], options: Options
+    data: Any, inputs: LogInputs, names: list[str], carry: list[str], spec: dict[str, Any]
 ) -> tuple[Log, SnapshotReader]:
-    files = options.file_options(NO_OPTIONS if isinstance(data, Log) else inputs.options)
-    reading, table = options.reading(files), options.pop("customers")
-    options.finish("a model of a log")
+    files = file_options(spec, NO_OPTIONS if isinstance(data, Log) else inputs.options)
+    reading, table = part(spec, groups.LogReading) | asdict(files), spec.get("customers")
     customers = open_beside(table, files)
     log = open_log(data, like=schema_to_read(inputs, names, carry, customers), **reading)
     return log, SnapshotReader.of(inputs, names, log, carry, customers)

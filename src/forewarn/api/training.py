@@ -1,64 +1,64 @@
-"""`train`, for a log or a table."""
+"""`train`, for a log, several tables or a wide table."""
 
-from typing import Any
+from pathlib import Path
+from typing import Any, Unpack
 
-from forewarn.api.data import open_beside, open_log, open_table
+from forewarn.api.data import Data, check_out, input_of
+from forewarn.api.datasets import dataset_of, saved_keywords
 from forewarn.api.model import Model
-from forewarn.api.options import Options
-from forewarn.datasets.dataset import Dataset
-from forewarn.datasets.from_log import LogChoices, log_dataset
-from forewarn.datasets.from_table import TableChoices, table_dataset
-from forewarn.errors import InputError
+from forewarn.errors import InputError, flag
 from forewarn.fitted.rule import rule_from
-from forewarn.io.matching import matching
-from forewarn.logs.reading import Log
-from forewarn.outcomes.definitions import Outcome, outcome_from
+from forewarn.outcomes.definitions import Outcome
+from forewarn.progress import announce
+from forewarn.spec import groups
+from forewarn.spec.checking import part
+from forewarn.spec.commands import Train
+from forewarn.spec.help import explained
+from forewarn.spec.project import resolved
 from forewarn.training.effort import Effort, parse_seconds
 from forewarn.workflows.training import trained
 
+_ONLY_FOR = {"stepwise": groups.StepwiseSearch, "boosted": groups.Tuning}
 
-def train(data: Any, outcome: Outcome | None = None, **keywords: Any) -> Model:
-    """Fit and backtest a model of `outcome` on a log, or of `target=` on a table.
 
-    `data` is a path, glob, folder, database URL, frame, or the result of `read_events`. The keywords
-    mirror the options of `forewarn train`.
+@explained(Train)
+def train(data: Data | None = None, outcome: Outcome | None = None, **keywords: Unpack[Train]) -> Model:
+    """Fit and backtest a model of `outcome` on a log or several tables, or of `target=` on a wide table.
+
+    `data` is a path, glob, folder, database URL or frame, the result of `read_events`, or a dictionary of
+    `Events` and `Subscriptions` by name.
     """
-    options = Options(keywords)
-    effort = options.call(Effort, rule=options.call(rule_from), budget=parse_seconds(options.pop("budget")))
-    if "target" in options and outcome is None:
-        return Model(trained(_table(data, options, effort), effort))
-    return Model(trained(_log(data, _outcome(outcome, options), options), effort))
+    spec = resolved("train", keywords, data)
+    effort, outputs = effort_of(spec), _outputs(spec)
+    dataset = dataset_of(input_of(spec), outcome, spec, effort.seed)
+    model = Model(trained(dataset, effort, saved_keywords(spec)))
+    if outputs:
+        model.save(outputs[0])
+        announce("Drawing the report")
+        model.results.save(outputs[1])
+    return model
 
 
-def _outcome(outcome: Outcome | None, options: Options) -> Outcome:
-    if isinstance(outcome, Outcome):
-        return outcome
-    if outcome is not None:
-        raise InputError(f"The outcome cannot be {outcome!r}. Give Churn, Exit, Event or Labels, or target=.")
-    return options.call(outcome_from)
+def effort_of(spec: dict[str, Any]) -> Effort:
+    model = spec.get("model", "auto")
+    for kind, group in _ONLY_FOR.items():
+        for name in part(spec, group) if model not in ("auto", kind) else ():
+            raise InputError(f"{flag(name)} is for the {kind} model, and --model is {model}. Leave it out.")
+    rule = rule_from(**part(spec, groups.Flagging))
+    return Effort(**part(spec, Effort) | {"rule": rule, "budget": parse_seconds(spec.get("budget"))})
 
 
-def _table(data: Any, options: Options, effort: Effort) -> Dataset:
-    if isinstance(data, Log):
-        raise InputError("--target is for a table with a row per customer. For a log, give an outcome.")
-    files, test = options.file_options(), options.pop("test")
-    if "customer" in options and "group" not in options:
-        choices = options.call(TableChoices, group=options.pop("customer"))
-    else:
-        choices = options.call(TableChoices)
-    options.finish("a table")
-    raw = open_table(data, files)
-    return table_dataset(raw, None if test is None else open_table(test, files), choices, files, effort.seed)
+def report_beside(model: Any) -> Path:
+    return Path(model).with_suffix(".html")
 
 
-def _log(data: Any, outcome: Outcome, options: Options) -> Dataset:
-    drop, files, table = options.pop("drop", []), options.file_options(), options.pop("customers")
-    reading, choices = options.reading(files), options.call(LogChoices)
-    options.finish("a log with this outcome")
-    customers = open_beside(table, files)
-    attributes = [name for name in drop if customers and matching(name, customers.frame.columns)]
-    log = open_log(data, drop=[name for name in drop if name not in attributes], **reading)
-    in_log = log.schema.values + log.schema.labels
-    if in_both := [name for name in attributes if matching(name, in_log)]:
-        log = open_log(data, drop=[name for name in drop if name not in attributes] + in_both, **reading)
-    return log_dataset(log, outcome, choices, customers, attributes)
+def _outputs(spec: dict[str, Any]) -> list[Path]:
+    """The model's file and its report, if they are asked for. They are checked before the work starts."""
+    if "out" not in spec:
+        return []
+    check_out(spec["out"], spec, table=False)
+    model, report = Path(spec["out"]), report_beside(spec["out"])
+    if report == model:
+        raise InputError(f"The report would overwrite the model {model}. End --out with .forewarn.")
+    check_out(report, spec, table=False)
+    return [model, report]

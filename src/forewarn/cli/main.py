@@ -6,20 +6,12 @@ from typing import Annotated, Any
 import typer
 
 import forewarn as fw
-from forewarn.cli import options as groups
-from forewarn.cli.options import with_options
+from forewarn.cli.options import Data, Saved, as_keywords, model_file, output, source, with_options
 from forewarn.cli.running import Run
-from forewarn.errors import InputError
-from forewarn.progress import announce
+from forewarn.spec import commands, groups
+from forewarn.spec.project import DEFAULT_MODEL, Project, resolved
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-
-Data = Annotated[
-    list[str],
-    typer.Argument(metavar="INPUT", help="Files, a folder, a glob or a database URL.", show_default=False),
-]
-Saved = Annotated[str, typer.Argument(metavar="MODEL", help="A file that train wrote.", show_default=False)]
-Table = Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file.", show_default=False)]
 
 
 def _print_version(asked: bool) -> None:
@@ -39,166 +31,101 @@ def forewarn(
     """Predict who is about to leave or buy, from an event log or a table. Start with: forewarn demo"""
 
 
-@app.command()
-@with_options(groups.SEED, groups.JSON)
+@app.command(epilog="Example: forewarn demo")
+@with_options(groups.Seed)
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")] = Path("forewarn-demo"),
-    **keywords: Any,
+    **options: Any,
 ) -> None:
     """Simulate an app's log, then train, report and score."""
     from forewarn.api.demo import FILES
 
-    with Run(keywords) as run:
+    with Run(options) as run:
         results = fw.demo(out, **run.keywords).results
         run.show_results(
             results, dict(zip(("log", "model", "report", "scores"), (out / name for name in FILES)))
         )
 
 
-@app.command()
-@with_options(
-    groups.OUTCOME,
-    groups.TABLE,
-    groups.LOG,
-    groups.VALUES,
-    groups.DROP,
-    groups.ROLES,
-    groups.CUTOFFS,
-    groups.WINDOWS,
-    groups.CUSTOMERS,
-    groups.AS_OF,
-    groups.EFFORT,
-    groups.RULE,
-    groups.FILES,
-    groups.SEED,
-    groups.JSON,
-)
-def train(
-    data: Data,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The model. Its report goes beside it.")] = Path(
-        "model.forewarn"
-    ),
-    **keywords: Any,
-) -> None:
+@app.command(epilog="Example: forewarn train orders.csv --predict churn --horizon 30d --out churn.forewarn")
+@with_options(commands.Train)
+def train(data: Data = None, **options: Any) -> None:
     """Fit a model to a log or a table, backtest it, and write it with its report."""
-    with Run(keywords) as run:
-        run.check_outputs([out], data)
-        if (report := out.with_suffix(".html")) == out:
-            raise InputError(f"The report would overwrite the model {out}. End --out with .forewarn.")
-        run.check_outputs([report], data)
-        model = fw.train(_source(data), **run.keywords)
-        model.save(out)
-        announce("Drawing the report")
-        model.results.save(report)
-        run.show_results(model.results, {"model": out, "report": report})
+    from forewarn.api.training import report_beside
+
+    with Run(options) as run:
+        keywords = as_keywords("train", run.keywords)
+        out = keywords.setdefault(
+            "out", Project(keywords["config"]).model if "config" in keywords else DEFAULT_MODEL
+        )
+        model = fw.train(source(data), **keywords)
+        run.show_results(model.results, {"model": Path(out), "report": report_beside(out)})
 
 
-@app.command()
-@with_options(
-    groups.AT,
-    groups.USE,
-    groups.CUSTOMERS,
-    groups.RULE,
-    groups.CAMPAIGN,
-    groups.LOG,
-    groups.FILES,
-    groups.SEED,
-    groups.JSON,
+@app.command(
+    epilog="Example: forewarn score churn.forewarn orders.csv --top 200 --reasons 3 --out scores.csv"
 )
-def score(model: Saved, data: Data, out: Table, **keywords: Any) -> None:
-    """Write each customer's probability, and whether they are flagged."""
-    with Run(keywords) as run:
-        run.check_outputs([out], [model])
-        counts = fw.load(model).score(_source(data), out=out, **run.keywords)
-        run.show_figures(counts, {"scores": out})
+@with_options(commands.Score)
+def score(model: Saved = None, data: Data = None, **options: Any) -> None:
+    """Write each customer's score, and whether they are flagged."""
+    with Run(options) as run:
+        keywords = as_keywords("score", run.keywords)
+        model = model_file(model, keywords)
+        out = output("score", keywords, model)
+        run.show_figures(fw.load(model).score(source(data), **keywords), {"scores": out})
 
 
-@app.command()
-@with_options(
-    groups.USE, groups.LABELS, groups.CUTOFFS, groups.CUSTOMERS, groups.LOG, groups.FILES, groups.JSON
-)
-def evaluate(
-    model: Saved,
-    data: Data,
-    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Also judge each segment.")] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The report. Default: MODEL.evaluation.html.")
-    ] = None,
-    **keywords: Any,
-) -> None:
+@app.command(epilog="Example: forewarn evaluate churn.forewarn orders.csv --by region")
+@with_options(commands.Evaluate)
+def evaluate(model: Saved = None, data: Data = None, **options: Any) -> None:
     """Judge a saved model on newer data whose outcomes are known."""
-    with Run(keywords) as run:
+    with Run(options) as run:
+        keywords = as_keywords("evaluate", run.keywords)
+        model = model_file(model, keywords)
         loaded = fw.load(model)
-        report = out or Path(model).with_suffix(".evaluation.html")
-        run.check_outputs([report], [model], data)
-        results = loaded.evaluate(_source(data), by=by, **run.keywords)
-        announce("Drawing the report")
-        results.save(report)
-        run.show_results(results, {"report": report})
+        report = output("evaluate", keywords, model, Path(model).with_suffix(".evaluation.html"))
+        run.show_results(loaded.evaluate(source(data), **keywords), {"report": report})
 
 
-@app.command()
-@with_options(
-    groups.AT,
-    groups.WINDOWS,
-    groups.OUTCOME,
-    groups.LOG,
-    groups.VALUES,
-    groups.DROP,
-    groups.FILES,
-    groups.JSON,
+@app.command(
+    epilog="Example: forewarn features orders.csv --at 2024-06-01 --windows 0,7,30 --out features.csv"
 )
-def features(data: Data, out: Table, **keywords: Any) -> None:
+@with_options(commands.Features)
+def features(data: Data = None, **options: Any) -> None:
     """Write a log's window features, with labels if there is an outcome."""
-    with Run(keywords) as run:
-        rows, columns = fw.window_features(_source(data), out=out, **run.keywords)
+    with Run(options) as run:
+        keywords = as_keywords("features", run.keywords)
+        out = output("features", keywords)
+        rows, columns = fw.window_features(source(data), **keywords)
         run.show_figures({"rows": rows, "columns": columns}, {"features": out})
 
 
-@app.command()
-@with_options(groups.CODES, groups.DROP, groups.FILES, groups.SEED, groups.JSON)
-def encode(
-    data: Data,
-    target: Annotated[str, typer.Option(metavar="COLUMN", help="The outcome.")],
-    out: Table,
-    **keywords: Any,
-) -> None:
+@app.command(epilog="Example: forewarn encode customers.csv --target churned --out coded.csv")
+@with_options(commands.Encode)
+def encode(data: Data = None, **options: Any) -> None:
     """Write a table with response codes beside its columns."""
-    with Run(keywords) as run:
-        files = {"table": out}
-        if "test" in run.keywords:
-            files["test"] = run.keywords.setdefault("test_out", out.with_name(f"{out.stem}_test{out.suffix}"))
-        shape = fw.encode(_source(data), target, out=out, **run.keywords)
+    with Run(options) as run:
+        keywords = as_keywords("encode", run.keywords)
+        files = {"table": (out := output("encode", keywords))}
+        if "test" in (spec := resolved("encode", keywords)):
+            beside = out.with_name(f"{out.stem}_test{out.suffix}")
+            files["test"] = keywords["test_out"] = Path(spec.get("test_out", beside))
+        shape = fw.encode(source(data), **keywords)
         rows, columns = shape[0] if "test" in files else shape
         run.show_figures({"rows": rows, "columns": columns}, files)
 
 
-@app.command()
-@with_options(groups.USE, groups.JSON)
-def sql(
-    model: Saved,
-    dialect: Annotated[str, typer.Option(metavar="NAME", help="duckdb, postgres, sqlite or spark.")],
-    table: Annotated[str, typer.Option(metavar="NAME", help="The table of events, or the wide table.")],
-    at: Annotated[
-        str | None, typer.Option(metavar="TIME", help="The cutoff. Default: the current date.")
-    ] = None,
-    customers: Annotated[str | None, typer.Option(metavar="NAME", help="The customer table.")] = None,
-    features_only: Annotated[bool, typer.Option("--features-only", help="Stop at the features.")] = False,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
-    **keywords: Any,
-) -> None:
+@app.command(
+    epilog="Example: forewarn sql churn.forewarn --dialect postgres --table shop.orders --out score.sql"
+)
+@with_options(commands.Sql)
+def sql(model: Saved = None, **options: Any) -> None:
     """Write the model as one SQL query."""
-    with Run(keywords) as run:
-        run.check_outputs([out] if out else [], [model])
-        query = fw.load(model).to_sql(
-            dialect, table, at, features_only=features_only, customers=customers, **run.keywords
-        )
-        run.show_query(query, out)
-
-
-def _source(data: list[str]) -> str | list[str]:
-    """A shell turns a glob into several names."""
-    return data[0] if len(data) == 1 else data
+    with Run(options) as run:
+        keywords = as_keywords("sql", run.keywords)
+        model = model_file(model, keywords)
+        out = output("sql", keywords, model) if "out" in resolved("sql", keywords) else None
+        run.show_query(fw.load(model).to_sql(**keywords), out)
 
 
 def main() -> None:

@@ -16,8 +16,6 @@ from forewarn.progress import LOGGER
 if TYPE_CHECKING:
     from forewarn.api.results import Results
 
-_SIDE_INPUTS = ("test", "labels", "customers", "exclude")
-
 
 class Run:
     """`keywords` are the options that were given, as Python takes them."""
@@ -32,10 +30,6 @@ class Run:
         warnings.simplefilter("always", InputWarning)
         if sys.stderr.isatty():
             self._show_progress()
-        if "roles" in self.keywords:
-            self.keywords["roles"] = dict(pair.rpartition("=")[::2] for pair in self.keywords["roles"])
-        if self.keywords.get("size", "").isdecimal():
-            self.keywords["size"] = int(self.keywords["size"])
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
@@ -49,12 +43,6 @@ class Run:
         if isinstance(error, KeyboardInterrupt):
             typer.echo("Stopped.", err=True)
             raise typer.Exit(130)
-
-    def check_outputs(self, paths: list[Path], *inputs: list[str]) -> None:
-        from forewarn.api.data import check_out
-
-        for path in paths:
-            check_out(path, *inputs, *map(self.keywords.get, _SIDE_INPUTS), table=False)
 
     def show_results(self, results: "Results", files: dict[str, Path]) -> None:
         self._progress.close()

@@ -21,6 +21,8 @@ class AttributeSchema(Struct, frozen=True):
     as_of: str | None
     columns: tuple[TableColumn, ...]
     timezone: str
+    headers: dict[str, str] = {}
+    """Each tidied column name, as the source spells it."""
 
 
 def customer_column(raw: RawTable, usual: str) -> str:

@@ -22,3 +22,10 @@ class FittedModel(Struct, frozen=True):
     profiles: dict[str, Any]
     findings: dict[str, Any]
     """Plain JSON, so that new figures need no new file format."""
+    keywords: dict[str, Any] = {}
+    """The keywords that it was trained with, but for those that name a source."""
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The user's own words for events and columns."""
+        return dict(self.keywords.get("names", {}))

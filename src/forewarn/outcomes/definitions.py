@@ -1,27 +1,47 @@
 """What is predicted, and for whom."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from typing import ClassVar
+from itertools import pairwise
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
-from forewarn.columns.durations import LONGEST, Duration, format_duration, in_words, parse_duration
+from forewarn.columns.durations import LONGEST, format_duration, in_words, parse_duration
 from forewarn.errors import InputError, listing
 from forewarn.features.measures import ANY, Stream, stream_of
+from forewarn.io.matching import plain
+from forewarn.spec.types import Length, Names, Table
 
-Activity = str | Sequence[str] | None
+_OUTCOMES = "churn, cancel, exit:NAME, event:NAME and total:COLUMN"
+
+Horizons = Length | Iterable[Length] | None
 
 
 class Target(Struct, frozen=True):
     """An outcome with its defaults filled in. Lengths are microseconds."""
 
     kind: str
+    """churn, exit, event, cancel, total or labels."""
     horizon: int
+    """The first horizon, which sets the scale of the features."""
     active: int
     activity: Stream
     event: str | None = None
     lead: int = 0
+    later: tuple[int, ...] = ()
+    """Any further horizons, in rising order."""
+    column: str | None = None
+    """The value column whose total is predicted."""
+
+    @property
+    def horizons(self) -> tuple[int, ...]:
+        return (self.horizon, *self.later)
+
+    @property
+    def intervals(self) -> list[tuple[int, int]]:
+        """The stretches of time after a cutoff that end at each horizon in turn."""
+        return list(pairwise((self.lead, *self.horizons)))
 
     @property
     def stream(self) -> Stream:
@@ -33,12 +53,18 @@ class Target(Struct, frozen=True):
         within = f"within the next {in_words(self.horizon).removeprefix('1 ')}"
         if self.lead:
             within += f", but not in the first {in_words(self.lead).removeprefix('1 ')}"
-        if self.kind == "labels":
-            return f"the labelled outcome {within}"
-        return f"no {self.activity.noun} {within}" if self.kind == "churn" else f"{self.event} {within}"
+        outcomes = {
+            "labels": "the labelled outcome",
+            "churn": f"no {self.activity.noun}",
+            "cancel": "a cancellation",
+            "total": f"the total {self.column}",
+        }
+        return f"{outcomes.get(self.kind, self.event)} {within}"
 
     @property
     def population(self) -> str:
+        if self.kind == "cancel":
+            return "customers with a live subscription"
         when = (
             "so far" if self.active == LONGEST else f"in the last {in_words(self.active).removeprefix('1 ')}"
         )
@@ -47,24 +73,26 @@ class Target(Struct, frozen=True):
 
 
 class Outcome:
+    """What is predicted. Every outcome takes one horizon, or a list of several."""
+
     kind: ClassVar[str]
 
     def __init__(
         self,
-        horizon: Duration | None,
-        active: Duration | None,
-        activity: Activity,
+        horizon: Horizons,
+        active: Length | None = None,
+        activity: Names | None = None,
         event: str | None = None,
-        lead: Duration | None = None,
+        lead: Length | None = None,
+        column: str | None = None,
     ) -> None:
-        self.horizon = None if horizon is None else parse_duration("--horizon", horizon)
+        lengths = sorted({parse_duration("--horizon", length) for length in _several(horizon)})
+        self.horizon, self.later = next(iter(lengths), None), tuple(lengths[1:])
         self.active = (
             LONGEST if active == "all" else None if active is None else parse_duration("--active", active)
         )
-        self.activity = tuple(
-            sorted({activity} if isinstance(activity, str) else set(map(str, activity or ())))
-        )
-        self.event = None if event is None else str(event)
+        self.activity = tuple(sorted(set(map(str, _several(activity)))))
+        self.event, self.column = None if event is None else str(event), column
         self.lead = 0 if lead is None else parse_duration("--lead", lead, zero=True)
         if self.horizon is not None and self.lead >= self.horizon:
             raise InputError(
@@ -72,27 +100,23 @@ class Outcome:
                 f"{format_duration(self.horizon)}. Give a shorter lead or a longer horizon."
             )
 
-    def target(self, horizon: int, types: Sequence[str]) -> Target:
-        """The outcome on a log with these event types."""
-        for name in (*self.activity, *([] if self.event is None else [self.event])):
-            if name not in types:
-                close = get_close_matches(name, types, 1)
-                hint = f"Did you mean {close[0]!r}?" if close else f"Its event types are {listing(types)}."
-                raise InputError(f"The log has no event {name!r}. {hint}")
-        activity = self._activity()
-        if not any(map(activity.holds, types)):
-            raise InputError(
-                f"The exit event {self.event!r} is never activity. Name another with --activity."
-            )
-        return Target(
-            self.kind, horizon, self.active or min(3 * horizon, LONGEST), activity, self.event, self.lead
+    def target(self, horizon: int, types: Sequence[str], values: Sequence[str] = ()) -> Target:
+        """The outcome on a log with these event types and value columns."""
+        event = self.event and _one(self.event, _named(self.event, types, "event"), "event")
+        activity = self._activity(
+            {found for name in self.activity for found in _named(name, types, "event")}, event
         )
+        if not any(map(activity.holds, types)):
+            raise InputError(f"The exit event {event!r} is never activity. Name another with --activity.")
+        column = self.column and _one(self.column, _named(self.column, values, "amount"), "amount")
+        active = self.active or (LONGEST if self.kind == "cancel" else min(3 * horizon, LONGEST))
+        return Target(self.kind, horizon, active, activity, event, self.lead, self.later, column)
 
-    def _activity(self) -> Stream:
-        leaving = (self.event,) if self.kind == "exit" and self.event is not None else ()
-        if not self.activity:
+    def _activity(self, named: set[str], event: str | None) -> Stream:
+        leaving = (event,) if self.kind == "exit" and event is not None else ()
+        if not named:
             return Stream("activity", leaving, excluding=True) if leaving else ANY
-        types = tuple(name for name in self.activity if name not in leaving)
+        types = tuple(sorted(named - set(leaving)))
         return stream_of(types[0]) if len(types) == 1 else Stream("activity", types)
 
 
@@ -101,9 +125,7 @@ class Churn(Outcome):
 
     kind = "churn"
 
-    def __init__(
-        self, horizon: Duration | None = None, active: Duration | None = None, activity: Activity = None
-    ):
+    def __init__(self, horizon: Horizons = None, active: Length | None = None, activity: Names | None = None):
         super().__init__(horizon, active, activity)
 
 
@@ -115,10 +137,10 @@ class Event(Outcome):
     def __init__(
         self,
         event: str,
-        horizon: Duration | None = None,
-        active: Duration | None = None,
-        activity: Activity = None,
-        lead: Duration | None = None,
+        horizon: Horizons = None,
+        active: Length | None = None,
+        activity: Names | None = None,
+        lead: Length | None = None,
     ):
         super().__init__(horizon, active, activity, event, lead)
 
@@ -129,41 +151,100 @@ class Exit(Event):
     kind = "exit"
 
 
+class Cancel(Outcome):
+    """A customer with a live subscription cancels within `horizon`, and no sooner than `lead`."""
+
+    kind = "cancel"
+
+    def __init__(self, horizon: Horizons = None, lead: Length | None = None):
+        super().__init__(horizon, lead=lead)
+
+
+class Total(Outcome):
+    """The sum of the value `column` over `horizon`, among customers with activity in the last `active`."""
+
+    kind = "total"
+
+    def __init__(
+        self,
+        column: str,
+        horizon: Horizons = None,
+        active: Length | None = None,
+        activity: Names | None = None,
+    ):
+        super().__init__(horizon, active, activity, column=str(column))
+
+
 class Labels(Outcome):
-    """The user's own rows of customer, cutoff and label, each known `horizon` after its cutoff."""
+    """Your own rows of customer, cutoff and label, each known `horizon` after its cutoff."""
 
     kind = "labels"
 
     def __init__(
         self,
-        source: object,
-        horizon: Duration | None = None,
-        active: Duration | None = None,
-        activity: Activity = None,
+        source: Table,
+        horizon: Horizons = None,
+        active: Length | None = None,
+        activity: Names | None = None,
     ):
         super().__init__(horizon, active, activity)
+        if self.later:
+            raise InputError("--labels has one label for each row, so it takes one --horizon. Give one.")
         self.source = source
 
 
 def outcome_from(
     predict: str | None = None,
-    labels: object = None,
-    horizon: Duration | None = None,
-    active: Duration | None = None,
-    activity: Activity = None,
-    lead: Duration | None = None,
+    labels: Table | None = None,
+    horizon: Horizons = None,
+    active: Length | None = None,
+    activity: Names | None = None,
+    lead: Length | None = None,
 ) -> Outcome:
-    """The outcome that `--predict churn|exit:NAME|event:NAME` or `--labels` names."""
-    kind, _, event = (predict or "").partition(":")
+    """The outcome that `--predict` or `--labels` names."""
+    kind, _, name = (predict or "").partition(":")
     if (predict is None) == (labels is None):
         raise InputError(
-            "Say what to predict. For a log, give one of --predict churn|exit:NAME|event:NAME and "
-            "--labels FILE; for a table, --target COLUMN."
+            "Say what to predict. For a log, give either --predict or --labels FILE; for a table, give "
+            f"--target COLUMN. The outcomes of a log are {_OUTCOMES}."
         )
-    if kind in ("exit", "event") and event:
-        return (Exit if kind == "exit" else Event)(event, horizon, active, activity, lead)
-    if predict not in (None, "churn"):
-        raise InputError(f"--predict cannot be {predict!r}. Write churn, exit:NAME or event:NAME.")
+    if kind in ("exit", "event") and name:
+        return (Exit if kind == "exit" else Event)(name, horizon, active, activity, lead)
+    if predict == "cancel":
+        if active is not None or activity is not None:
+            raise InputError("Subscriptions say who can cancel. Leave out --active and --activity.")
+        return Cancel(horizon, lead)
+    if predict not in (None, "churn") and not (kind == "total" and name):
+        raise InputError(f"--predict cannot be {predict!r}. The outcomes are {_OUTCOMES}.")
     if lead is not None:
-        raise InputError("--lead needs an outcome with a date: --predict exit:NAME or event:NAME.")
-    return Churn(horizon, active, activity) if predict else Labels(labels, horizon, active, activity)
+        raise InputError("--lead needs an outcome with a date: cancel, exit:NAME or event:NAME.")
+    if labels is not None:
+        return Labels(labels, horizon, active, activity)
+    return Total(name, horizon, active, activity) if name else Churn(horizon, active, activity)
+
+
+def _several(given: Any) -> list[Any]:
+    return (
+        list(given)
+        if isinstance(given, Iterable) and not isinstance(given, str)
+        else [given] * (given is not None)
+    )
+
+
+def _named(name: str, known: Sequence[str], what: str) -> list[str]:
+    """Among several tables, a name may leave out its table, or be a whole table's."""
+    found = [name] if name in known else [each for each in known if name in each.split(".", 1)]
+    if what == "amount" and not found:
+        found = [each for each in known if plain(name) in (plain(each), plain(each.partition(".")[2]))]
+    if not found:
+        close = get_close_matches(name, known, 1)
+        kinds = "event types" if what == "event" else "columns of numbers"
+        hint = f"Did you mean {close[0]!r}?" if close else f"Its {kinds} are {listing(known) or 'none'}."
+        raise InputError(f"The log has no {what} {name!r}. {hint}")
+    return found
+
+
+def _one(name: str, found: list[str], what: str) -> str:
+    if len(found) > 1:
+        raise InputError(f"The {what} {name!r} could be any of {listing(found)}. Give one of those.")
+    return found[0]

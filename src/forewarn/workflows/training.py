@@ -1,5 +1,7 @@
 """From a dataset to a model: choose on the development rows, judge on the held-out ones, refit on all."""
 
+from typing import Any
+
 import msgspec
 import numpy as np
 
@@ -18,7 +20,7 @@ from forewarn.training.fitting import fit
 from forewarn.workflows.reporting import backtest_of, findings_of
 
 
-def trained(dataset: Dataset, effort: Effort) -> FittedModel:
+def trained(dataset: Dataset, effort: Effort, keywords: dict[str, Any]) -> FittedModel:
     development, binary = dataset.development, len(dataset.development.classes) == 2
     refitted = dataset.final is not development
     fitted = fit(development, effort, dataset.baseline, final=not refitted)
@@ -34,7 +36,8 @@ def trained(dataset: Dataset, effort: Effort) -> FittedModel:
     if refitted:
         announce("Refitting with the held-out rows")
         fitted = fitted.refit(dataset.final)
-    return _package(dataset, fitted.scorer, findings_of(dataset, fitted, backtest, rule))
+    model = _package(dataset, fitted.scorer, findings_of(dataset, fitted, backtest, rule))
+    return msgspec.structs.replace(model, keywords=keywords)
 
 
 def _as_if_new(examples: Examples, name: str) -> np.ndarray:

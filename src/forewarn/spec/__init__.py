@@ -1,0 +1,1 @@
+"""Every keyword, typed and explained once. Python, the command line and project files all build it."""
