@@ -7,7 +7,8 @@ import pytest
 
 from forewarn.io.options import NO_OPTIONS
 from forewarn.io.raw import numbered
-from forewarn.logs.schema import Request, Survey
+from forewarn.logs.intake.survey import Survey
+from forewarn.logs.schema import Request
 
 ROWS = 120
 
@@ -35,15 +36,15 @@ LOG = pl.DataFrame(
 )
 
 
-def blank_survey():
-    return Survey(numbered(LOG.clear(), "log"), Request(), NO_OPTIONS)
+def blank_survey(whole=False):
+    return Survey(numbered(LOG.clear(), "log"), Request(), NO_OPTIONS, whole)
 
 
 @pytest.mark.parametrize("backwards", [False, True])
 @pytest.mark.parametrize("rows", [50, 60, ROWS - 1])
 def test_merged_and_batched_surveys_give_the_schema_of_the_whole(rows, backwards):
-    whole, batched, merged = blank_survey(), blank_survey(), blank_survey()
-    whole.add(numbered(LOG, "log"), whole=True)
+    whole, batched, merged = blank_survey(whole=True), blank_survey(), blank_survey()
+    whole.add(numbered(LOG, "log"))
     for part in [*(LOG.reverse() if backwards else LOG).iter_slices(rows), LOG.clear()]:
         batched.add(numbered(part, "log"))
         own = blank_survey()

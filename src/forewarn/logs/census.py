@@ -1,22 +1,19 @@
-"""An account of a log's rows, and of the stretch of time that it can be trusted for.
-
-It is built in two steps, both of which merge over parts of a log. The parts' `Calendar`s give the
-`Extent`; their `Headcount`s within that extent complete the `Census`.
-"""
+"""An account of a log's rows, and of the stretch of time that it can be trusted for."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 import numpy as np
+import polars as pl
 
-from forewarn.columns.dates import format_time
-from forewarn.columns.stamps import DAY
-from forewarn.errors import InputError
-from forewarn.logs.gaps import last_day_is_partial, outages, trusted_days
+from forewarn.logs.events import Part
+from forewarn.logs.schema import TableSchema
 from forewarn.parallel import kernel
 
 NO_CUSTOMER, NO_DATE, STRAY, AFTER_END = "no customer", "no time", "stray date", "at or after --until"
+NOT_WHERE, NOT_LINKED, COPY = "does not meet --where", "not in the link's lookup", "copy of another event"
+_FEW_SHARED, _ENOUGH_CUSTOMERS = 0.1, 20
 
 
 class Census(msgspec.Struct, frozen=True):
@@ -35,127 +32,77 @@ class Census(msgspec.Struct, frozen=True):
     last_event: int
     outages: tuple[tuple[int, int], ...] = ()
     notes: tuple[str, ...] = ()
-
-
-class Calendar(msgspec.Struct, frozen=True):
-    left_out: dict[str, int]
-    days: dict[int, tuple[int, int, int]]
-    """For each day since 1970 that has events: how many, the first time and the last."""
+    spans: dict[str, tuple[int, int]] = {}
+    """The first and last events of each named table that has any."""
+    faults: tuple[str, ...] = ()
+    """Signs that the input is broken, each with its remedy. They stop a run unless it is forced."""
 
 
 class Extent(msgspec.Struct, frozen=True):
-    """Events in [start, last_event] are kept."""
+    """What the times of a log's events show."""
 
-    left_out: dict[str, int]
-    start: int
-    end: int
-    labelled_until: int
-    last_event: int
-    outages: tuple[tuple[int, int], ...]
-    notes: tuple[str, ...]
+    census: Census
+    """It is whole but for its counts of events and customers."""
+    bounds: dict[str, tuple[int, int]]
+    """The first and last times that are kept of each batch of a part."""
 
 
 class Headcount(msgspec.Struct, frozen=True):
     customers: int
-    type_counts: dict[str, int]
+    type_counts: Counter[str]
+    by_table: Counter[str]
+    """The customers of each table."""
+    shared: Counter[str]
+    """How many of those are in another table too."""
 
 
-def calendar_of(times: np.ndarray, left_out: Mapping[str, int]) -> Calendar:
-    if not len(times):
-        return Calendar(dict(left_out), {})
-    first = int(times.min()) // DAY
-    table = _by_day(times, first, int(times.max()) // DAY - first + 1)
-    held = np.flatnonzero(table[:, 0])
-    return Calendar(dict(left_out), dict(zip((held + first).tolist(), map(tuple, table[held].tolist()))))
+def count_heads(bounds: Mapping[str, tuple[int, int]], part: Part) -> Headcount:
+    types, keys = Counter[str](), {}
+    for name, stored in part.items():
+        batch = stored.without_copies().between(*bounds[name])
+        types.update(dict(zip(batch.types, _count(batch.type_codes, len(batch.types)).tolist())))
+        if ":" not in name:
+            keys[name] = batch.customers.keys
+    sizes = Counter({name: len(own) for name, own in keys.items()})
+    if len(part) == 1:
+        return Headcount(sizes.total(), types, sizes, Counter())
+    every = pl.concat(keys.values())
+    repeated = every.filter(every.is_duplicated()).implode()
+    shared = Counter({name: int(own.is_in(repeated).sum()) for name, own in keys.items()})
+    customers = pl.concat(b.between(*bounds[name]).customers.keys for name, b in part.items()).n_unique()
+    return Headcount(customers, types, sizes, shared)
 
 
-def merge_calendars(calendars: Iterable[Calendar]) -> Calendar:
-    """The calendar of all the parts, however the rows were split."""
-    left_out: Counter[str] = Counter()
-    days: dict[int, tuple[int, int, int]] = {}
-    for calendar in calendars:
-        left_out.update(calendar.left_out)
-        for day, (count, first, last) in calendar.days.items():
-            known = days.get(day, (0, first, last))
-            days[day] = known[0] + count, min(known[1], first), max(known[2], last)
-    return Calendar(dict(left_out), days)
-
-
-def find_extent(calendar: Calendar, until: int | None, source: str) -> Extent:
-    """`calendar` holds only events before `until`."""
-    if not calendar.days:
-        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in calendar.left_out.items() if count)
-        raise InputError(
-            f"{source} has no events" + (f" that can be used (rows left out, {reasons})." if reasons else ".")
-        )
-    days = np.array(sorted(calendar.days))
-    table = np.array([calendar.days[day] for day in days.tolist()])
-    kept = trusted_days(days, table[:, 0], end_is_known=until is not None)
-    strays = np.delete(table, kept, axis=0)
-    days, (counts, firsts, lasts) = days[kept], table[kept].T
-    end, labelled_until = _ends(days, counts, lasts) if until is None else (until, until)
-    gaps = tuple((first * DAY, stop * DAY) for first, stop in outages(days, counts, end // DAY))
-    notes = [*_stray_notes(strays), *_outage_notes(gaps)]
-    if labelled_until < end:
-        notes.append(
-            f"The last day, {format_time(labelled_until)}, has far fewer events than usual, so it is "
-            "taken as part-finished and gives no labels. If it is whole, state the end with --until."
-        )
-    left_out = {**calendar.left_out, STRAY: int(strays[:, 0].sum())}
-    left_out = {reason: count for reason, count in sorted(left_out.items()) if count}
-    return Extent(left_out, int(firsts[0]), end, labelled_until, int(lasts[-1]), gaps, tuple(notes))
-
-
-def take_census(extent: Extent, headcounts: Iterable[Headcount], notes: Iterable[str] = ()) -> Census:
+def take_census(
+    tables: Sequence[TableSchema], extent: Extent, headcounts: Sequence[Headcount], notes: Iterable[str]
+) -> Census:
     """`headcounts` are of disjoint sets of customers."""
-    customers, types = 0, Counter[str]()
-    for headcount in headcounts:
-        customers += headcount.customers
-        types.update(headcount.type_counts)
-    return Census(
-        rows_read=types.total() + sum(extent.left_out.values()),
+    types, sizes, shared = (
+        sum((getattr(count, field) for count in headcounts), Counter[str]())
+        for field in ("type_counts", "by_table", "shared")
+    )
+    customers, faults = sum(count.customers for count in headcounts), []
+    for table in sorted(tables, key=lambda table: sizes[table.name]):
+        own, both = sizes[table.name], shared[table.name]
+        fewer = min(own, customers - own + both)
+        if len(sizes) > 1 and fewer >= _ENOUGH_CUSTOMERS and both < _FEW_SHARED * fewer:
+            faults.append(
+                f"Only {both:,} of the {own:,} customers of the table {table.name!r} are in any other table. "
+                f"Check that its column {table.schema.customer!r} has the same identifiers, or link it."
+            )
+    return msgspec.structs.replace(
+        extent.census,
         events=types.total(),
         customers=customers,
-        type_counts=dict(sorted((+types).items())),
-        **{**msgspec.structs.asdict(extent), "notes": (*notes, *extent.notes)},
+        type_counts=dict(sorted(types.items())),
+        notes=(*notes, *extent.census.notes),
+        faults=(*faults, *extent.census.faults),
     )
 
 
-def _ends(days: np.ndarray, counts: np.ndarray, lasts: np.ndarray) -> tuple[int, int]:
-    last = int(lasts[-1])
-    if (lasts % DAY).any():
-        next_second = (last // 1_000_000 + 1) * 1_000_000
-        return next_second, next_second
-    return last + DAY, last if last_day_is_partial(days, counts) else last + DAY
-
-
-def _stray_notes(strays: np.ndarray) -> list[str]:
-    if not len(strays):
-        return []
-    count = int(strays[:, 0].sum())
-    dates = ", ".join(format_time(time // DAY * DAY) for time in strays[:5, 1].tolist())
-    events = "1 event" if count == 1 else f"{count:,} events"
-    return [f"Left out {events} dated far from the rest of the log: {dates}{', ...' * (len(strays) > 5)}."]
-
-
-def _outage_notes(gaps: tuple[tuple[int, int], ...]) -> list[str]:
-    return [
-        f"There are no events at all from {format_time(start)} to {format_time(end - DAY)} "
-        f"({(end - start) // DAY} days), which looks like an outage or a closure."
-        for start, end in gaps
-    ]
-
-
 @kernel
-def _by_day(times: np.ndarray, first_day: int, length: int) -> np.ndarray:
-    table, row = np.zeros((length, 3), np.int64), 0
-    table[:, 1], table[:, 2] = np.iinfo(np.int64).max, np.iinfo(np.int64).min
-    while row < len(times):  # a run of one day at a time, since most logs are in time order
-        day, start = times[row] // DAY, row
-        first = last = times[row]
-        while row < len(times) and day * DAY <= times[row] < (day + 1) * DAY:
-            first, last, row = min(first, times[row]), max(last, times[row]), row + 1
-        day -= first_day
-        table[day, 0] += row - start
-        table[day, 1], table[day, 2] = min(table[day, 1], first), max(table[day, 2], last)
-    return table
+def _count(codes: np.ndarray, length: int) -> np.ndarray:
+    counts = np.zeros(length, np.int64)
+    for code in codes:
+        counts[code] += 1
+    return counts

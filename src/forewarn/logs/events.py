@@ -1,109 +1,120 @@
-"""Raw rows converted by a schema into events, and an account of those left out."""
+"""Events as arrays, and the union of several tables' events."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 
-from forewarn.columns.dates import NO_TIME, parse_times
-from forewarn.columns.identifiers import Coded, code_column, code_identifiers
-from forewarn.columns.numbers import parse_numbers
-from forewarn.columns.stamps import EARLIEST, LATEST
-from forewarn.io.raw import RawTable
-from forewarn.limits import check_limit
-from forewarn.logs.census import AFTER_END, NO_CUSTOMER, NO_DATE, Calendar, Extent, Headcount, calendar_of
-from forewarn.logs.schema import LogSchema
-from forewarn.parallel import in_threads, kernel
+from forewarn.columns.identifiers import Coded, code_column, stable_hashes
+from forewarn.io.raw import stack
+from forewarn.logs.schema import BLANK_TYPE, ONLY_TYPE
 
-ONLY_TYPE, BLANK_TYPE = "event", "unknown"
+__all__ = ["BLANK_TYPE", "KEYS", "ONLY_TYPE", "Batch", "Part", "sampled", "unite"]
+
+KEYS = ("customer", "time", "type", "fingerprint")
+"""The columns of `Batch.frame` that say which events there are."""
 
 
 @dataclass(frozen=True)
-class Events:
+class Batch:
+    """Some events, in any order."""
+
     customers: Coded
     times: np.ndarray
     type_codes: np.ndarray
     types: tuple[str, ...]
     details: pl.DataFrame
     """Values as Float64, and texts as they came."""
+    fingerprints: np.ndarray | None = None
+    """An int64 that a customer's copies of one event share. It is 0 for an event with no identifier."""
 
-    def take(self, keep: np.ndarray) -> "Events":
+    def take(self, keep: np.ndarray) -> "Batch":
         if keep.all():
             return self
         details = self.details.filter(keep) if self.details.width else self.details
-        return Events(self.customers.take(keep), self.times[keep], self.type_codes[keep], self.types, details)
+        prints = None if self.fingerprints is None else self.fingerprints[keep]
+        return Batch(
+            self.customers.take(keep), self.times[keep], self.type_codes[keep], self.types, details, prints
+        )
 
-    def within(self, extent: Extent) -> "Events":
-        return self.take((self.times >= extent.start) & (self.times <= extent.last_event))
+    def between(self, first: int, last: int) -> "Batch":
+        if not len(self.times) or first <= self.times.min() <= self.times.max() <= last:
+            return self
+        return self.take((self.times >= first) & (self.times <= last))
 
-    def headcount(self) -> Headcount:
-        counts = _count(self.type_codes, len(self.types)).tolist()
-        return Headcount(len(self.customers.keys), dict(zip(self.types, counts)))
+    def without_copies(self) -> "Batch":
+        """With each event once. All the rows of each of its customers must be here."""
+        if self.fingerprints is None:
+            return self
+        prints, rest = self.fingerprints + self.customers.codes, replace(self, fingerprints=None)
+        if np.diff(np.sort(prints)).all():
+            return rest
+        return rest.take(pl.Series(prints).is_first_distinct().to_numpy() | (self.fingerprints == 0))
 
-    def with_types(self, types: tuple[str, ...]) -> "Events":
+    def with_types(self, types: tuple[str, ...]) -> "Batch":
         """Coded by another list of types, which has every type that occurs here."""
         if types == self.types:
             return self
         places = {name: place for place, name in enumerate(types)}
         codes = np.array([places.get(name, -1) for name in self.types], np.int16)[self.type_codes]
-        return Events(self.customers, self.times, codes, types, self.details)
+        return replace(self, type_codes=codes, types=types)
+
+    def frame(self) -> pl.DataFrame:
+        """The events in a form that can be stored or sent. `from_frame` reads it back."""
+        keys = (
+            self.customers.originals.gather(self.customers.codes),
+            self.times,
+            self.type_codes,
+            self.fingerprints,
+        )
+        details = {f"detail {place}": column for place, column in enumerate(self.details)}
+        return pl.DataFrame({name: key for name, key in zip(KEYS, keys) if key is not None} | details)
+
+    @classmethod
+    def from_frame(cls, frame: pl.DataFrame, types: tuple[str, ...], details: Sequence[str]) -> "Batch":
+        return cls(
+            code_column(frame["customer"]),
+            frame["time"].to_numpy(),
+            frame["type"].to_numpy(writable=True),
+            types,
+            pl.DataFrame({name: frame[f"detail {place}"] for place, name in enumerate(details)}),
+            frame["fingerprint"].to_numpy() if "fingerprint" in frame.columns else None,
+        )
 
 
-def convert(raw: RawTable, schema: LogSchema, until: int | None) -> tuple[Events, Calendar]:
-    """The rows that have a customer and a time before `until`. Stray dates are still among them."""
-    readers: list[Callable[[RawTable, LogSchema], Any]] = [_customers, _types, _times, _details]
-    customers, (type_codes, types), times, details = in_threads(lambda read: read(raw, schema), readers)
-    events = Events(customers, times, type_codes, types, details)
-    keep, left_out = customers.codes >= 0, {}
-    left_out[NO_CUSTOMER] = len(keep) - int(np.count_nonzero(keep))
-    tests = {NO_DATE: times != NO_TIME} | ({} if until is None else {AFTER_END: times < until})
-    for reason, passes in tests.items():
-        left_out[reason] = int(np.count_nonzero(keep > passes))
-        keep &= passes
-    events = events.take(keep)
-    return events, calendar_of(events.times, left_out)
+Part: TypeAlias = Mapping[str, Batch]
+"""All the events of some customers. A table's rows are under its name, and the values of a column that is
+filled in later are under their own type, such as "tickets:csat"."""
 
 
-def check_types(count: int, schema: LogSchema) -> None:
-    check_limit("event types", count, f"Check that {schema.event!r} is the right column for --event.")
+def unite(batches: Sequence[Batch], types: tuple[str, ...]) -> Batch:
+    """The events of batches that have no detail in common. Each detail is missing on the others' rows."""
+    batches = [batch.with_types(types) for batch in batches]
+    if len(batches) == 1:
+        return batches[0]
+    customers = code_column(stack([batch.customers.originals.to_frame("id") for batch in batches])["id"])
+    places = np.split(customers.codes, np.cumsum([len(batch.customers.keys) for batch in batches]))
+    codes = np.concatenate([own[batch.customers.codes] for own, batch in zip(places, batches)])
+    details, start = {}, 0
+    for batch in batches:
+        for column in batch.details:
+            after = column.clear(len(codes) - start - len(column))
+            details[column.name] = pl.concat([column.clear(start), column, after])
+        start += len(batch.times)
+    return Batch(
+        replace(customers, codes=codes),
+        np.concatenate([batch.times for batch in batches]),
+        np.concatenate([batch.type_codes for batch in batches]),
+        types,
+        pl.DataFrame(details),
+    )
 
 
-def _customers(raw: RawTable, schema: LogSchema) -> Coded:
-    return code_identifiers(raw, raw.find(schema.customer))
-
-
-def _times(raw: RawTable, schema: LogSchema) -> np.ndarray:
-    times = parse_times(raw, raw.find(schema.time), schema.spellings.get(schema.time, ""), schema.timezone)
-    if not EARLIEST <= (times.min() or 0) <= (times.max() or 0) <= LATEST:  # type: ignore[operator]
-        times = times.clip(EARLIEST, LATEST)  # a database's "infinity" becomes a stray date
-    return times.fill_null(NO_TIME).to_numpy()
-
-
-def _types(raw: RawTable, schema: LogSchema) -> tuple[np.ndarray, tuple[str, ...]]:
-    if schema.event is None:
-        return np.zeros(raw.frame.height, np.int16), (ONLY_TYPE,)
-    coded = code_column(raw.frame[raw.find(schema.event)])
-    check_types(len(coded.keys), schema)
-    codes, types = coded.codes.astype(np.int16), coded.keys.to_list()
-    if codes.min(initial=0) >= 0:
-        return codes, tuple(types)
-    named = sorted({*types, BLANK_TYPE})
-    return np.searchsorted(named, [*types, BLANK_TYPE]).astype(np.int16)[codes], tuple(named)
-
-
-def _details(raw: RawTable, schema: LogSchema) -> pl.DataFrame:
-    values = {
-        name: parse_numbers(raw, raw.find(name), schema.spellings.get(name, "")).rechunk()
-        for name in schema.values
-    }
-    return pl.DataFrame(values | {name: raw.frame[raw.find(name)] for name in schema.labels})
-
-
-@kernel
-def _count(codes: np.ndarray, length: int) -> np.ndarray:
-    counts = np.zeros(length, np.int64)
-    for code in codes:
-        counts[code] += 1
-    return counts
+def sampled(events: Batch, share: float) -> Batch:
+    """The events of the customers whose stable hash is below `share * 2**64`."""
+    if share >= 1:
+        return events
+    chosen = stable_hashes(events.customers.originals) < np.uint64(max(int(share * 2**64), 0))
+    return events.take(chosen[events.customers.codes])

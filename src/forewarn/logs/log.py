@@ -1,23 +1,29 @@
-"""A log that has been read, and its form in memory."""
+"""A log that has been read: in memory, or in parts that are loaded one at a time."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import polars as pl
+import psutil
 
 from forewarn.columns.dates import format_time
 from forewarn.columns.identifiers import code_column, stable_hashes
 from forewarn.columns.numbers import finite
 from forewarn.errors import InputError, listing
 from forewarn.io.options import FileOptions
-from forewarn.io.sources import Source, describe, is_pandas
+from forewarn.io.sources import Source, is_pandas
 from forewarn.logs.census import Census
-from forewarn.logs.events import Events
+from forewarn.logs.events import Batch, Part, sampled, unite
 from forewarn.logs.schema import LogSchema, Request
+from forewarn.logs.tables import describe_tables, sources_of
+
+_DEFAULT_CAP = 4 * 10**9
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +42,10 @@ class Log(ABC):
 
     def __init__(self, schema: LogSchema, census: Census, origin: Origin) -> None:
         self.schema, self.census, self.origin = schema, census, origin
-        self.source, self.from_pandas = describe(origin.source), is_pandas(origin.source)
+        self.source, self.from_pandas = (
+            describe_tables(origin.source),
+            is_pandas(sources_of(origin.source)[0]),
+        )
         self.types = tuple(census.type_counts)
 
     @abstractmethod
@@ -58,7 +67,7 @@ class Log(ABC):
 class EventLog(Log):
     """Events in any order. Customers are sorted by their canonical text. The arrays are not to be changed."""
 
-    def __init__(self, schema: LogSchema, census: Census, origin: Origin, events: Events) -> None:
+    def __init__(self, schema: LogSchema, census: Census, origin: Origin, events: Batch) -> None:
         super().__init__(schema, census, origin)
         self._events = events = events.with_types(self.types)
         self.customers: pl.Series = events.customers.originals.alias(schema.customer)
@@ -102,8 +111,53 @@ class EventLog(Log):
         return self._events.details[name]
 
 
-def sampled(events: Events, share: float) -> Events:
-    if share >= 1:
-        return events
-    chosen = stable_hashes(events.customers.originals) < np.uint64(max(int(share * 2**64), 0))
-    return events.take(chosen[events.customers.codes])
+@dataclass(frozen=True)
+class Assembler:
+    """Makes a log in memory of the stored events of some customers. It can be sent to another process."""
+
+    schema: LogSchema
+    census: Census
+    origin: Origin
+    bounds: Mapping[str, tuple[int, int]]
+    """The first and last times that are kept of each batch of a part."""
+
+    def __call__(self, part: Part, share: float = 1) -> EventLog:
+        kept = [
+            sampled(batch.without_copies().between(*self.bounds[name]), share) for name, batch in part.items()
+        ]
+        return EventLog(self.schema, self.census, self.origin, unite(kept, tuple(self.census.type_counts)))
+
+
+class Parts(Protocol):
+    def parts(self) -> Iterator[Part]: ...
+
+    def lowest(self, share: float) -> Part:
+        """At least the customers whose stable hash is below `share * 2**64`."""
+
+
+class PartedLog(Log):
+    """A log that is too large to be in memory all at once."""
+
+    def __init__(self, assemble: Assembler, store: Parts) -> None:
+        super().__init__(assemble.schema, assemble.census, assemble.origin)
+        self._assemble, self._store = assemble, store
+
+    def parts(self) -> Iterator[EventLog]:
+        for part in map(self._assemble, self._store.parts()):
+            if len(part.times):
+                yield part
+            del part  # before the next one is loaded
+
+    def sample(self, share: float) -> EventLog:
+        return self._assemble(self._store.lowest(share), share)
+
+
+def memory_cap(memory: str | int | None) -> int:
+    """In bytes. The default is 4 GB, or half of a small machine's memory."""
+    if memory is None:
+        return min(_DEFAULT_CAP, psutil.virtual_memory().total // 2)
+    match = re.fullmatch(r"(?i)(\d+\.?\d*) *([kmgt]?)(i?)b?", str(memory).strip())
+    cap = match and float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2].lower() or " ")
+    if not cap or cap < 10_000:
+        raise InputError(f"--memory cannot be {memory!r}. Give a size such as 4GB or 500MB.")
+    return int(cap)

@@ -7,6 +7,7 @@ from pyspark.sql import functions as sf
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
+from forewarn.io.formats import flatten
 from forewarn.io.raw import RawTable
 
 SOURCE = "the Spark frame"
@@ -18,7 +19,7 @@ def column(name: str) -> Column:
 
 
 def as_raw(table: pa.Table | pa.RecordBatch) -> RawTable:
-    return RawTable(pl.DataFrame(table), SOURCE, lambda _row: SOURCE)
+    return RawTable(flatten(pl.DataFrame(table)), SOURCE, lambda _row: SOURCE)
 
 
 def spark_schema(frame: pl.DataFrame) -> StructType:

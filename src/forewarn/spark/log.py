@@ -1,136 +1,168 @@
-"""A Spark DataFrame as a log. Executors read buckets of customers exactly as one machine reads parts."""
+"""A log that is read and kept in Spark, whose executors each take a bucket of customers at a time."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from copy import deepcopy
-from dataclasses import dataclass, replace
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from typing import Any, TypeVar
 
-import msgspec
 import polars as pl
 import pyarrow as pa
-from pyspark import cloudpickle
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sf
 
-from forewarn.columns.dates import parse_time
-from forewarn.columns.identifiers import stable_hashes
-from forewarn.logs.census import (
-    Calendar,
-    Census,
-    Extent,
-    Headcount,
-    find_extent,
-    merge_calendars,
-    take_census,
-)
-from forewarn.logs.events import Events, check_types, convert
-from forewarn.logs.log import EventLog, Log, Origin, sampled
-from forewarn.logs.reading import memory_cap
-from forewarn.logs.schema import LogSchema, Survey
-from forewarn.progress import announce
-from forewarn.spark.frames import SOURCE, as_raw, column, spark_schema, to_spark
+from forewarn.columns.identifiers import code_column, stable_hashes
+from forewarn.io.formats import Wanted
+from forewarn.io.options import FileOptions
+from forewarn.io.raw import RawTable, as_strings
+from forewarn.io.sources import Source
+from forewarn.logs.events import Batch, Part
+from forewarn.logs.intake.conversion import Converter
+from forewarn.logs.intake.pipeline import Store, ThisMachine, take_in
+from forewarn.logs.intake.rows import Rows
+from forewarn.logs.log import EventLog, Origin, PartedLog, memory_cap
+from forewarn.logs.tables import sources_of, tables_of
+from forewarn.spark.frames import SOURCE, as_raw, spark_schema, to_spark
+from forewarn.spark.rows import RECORD, SparkRows, packed, unpacked
 
-_PLACE, _BUCKET = "__forewarn_place", "__forewarn_bucket"
+Result = TypeVar("Result")
+Work = Callable[[EventLog], Iterable[pl.DataFrame]]
 _BYTES_PER_EVENT = 800
 
-Work = Callable[[EventLog], Iterable[pl.DataFrame]]
 
+class SparkLog(PartedLog):
+    """A log with at least one Spark frame among its tables."""
 
-@dataclass(frozen=True)
-class _Reader:
-    """What an executor needs to turn rows into events."""
-
-    schema: LogSchema
-    origin: Origin
-    until: int | None
-
-    def convert(self, table: pa.Table | pa.RecordBatch) -> tuple[Events, Calendar]:
-        return convert(as_raw(table), self.schema, self.until)
-
-    def part(self, table: pa.Table, extent: Extent, census: Census, share: float = 1) -> EventLog:
-        events = sampled(self.convert(table)[0].within(extent), share)
-        return EventLog(self.schema, census, self.origin, events)
-
-    def placed(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        """With each customer's stable hash, as a fraction."""
-        for batch in batches:
-            places = stable_hashes(pl.Series(batch[self.schema.customer])) / 2.0**64
-            yield batch.append_column(_PLACE, pa.array(places))
-
-
-class SparkLog(Log):
     def __init__(self, origin: Origin) -> None:
-        announce("Reading the log in Spark")
-        frame: DataFrame = origin.source  # type: ignore[assignment]
-        origin = replace(origin, source=SOURCE)
-        head = as_raw(frame.limit(0).toArrow())
-        survey = Survey(head, origin.request, origin.options)
-        for other in _surveys(frame, survey):
-            survey.merge(other)
-        schema = survey.schema()
-        until = None if origin.until is None else parse_time(origin.until, schema.timezone)
-        self._reader = reader = _Reader(schema, origin, until)
-        names = (schema.customer, schema.time, schema.event, *schema.values, *schema.labels)
-        frame = frame.select(*(column(head.find(name)) for name in names if name))
-        self._head = frame.limit(100).toArrow()
-        calendars = frame.mapInArrow(
-            lambda batches: _encoded(
-                merge_calendars(reader.convert(batch)[1] for batch in batches)
-            ).to_batches(),
-            "record binary",
-        )
-        calendar = merge_calendars(_decoded(calendars, Calendar))
-        self._extent = extent = find_extent(calendar, until, SOURCE)
-        self._rows = frame.mapInArrow(
-            reader.placed, frame.withColumn(_PLACE, sf.lit(None).cast("double")).schema
-        )
-        by_size = sum(day[0] for day in calendar.days.values()) * _BYTES_PER_EVENT / memory_cap(origin.memory)
-        self._buckets = max(math.ceil(by_size), 4)
-        headcounts = self._by_bucket(
-            lambda table: _encoded(reader.convert(table)[0].within(extent).headcount()), "record binary"
-        )
-        census = take_census(extent, _decoded(headcounts, Headcount), survey.notes)
-        check_types(len(census.type_counts), schema)
-        super().__init__(schema, census, origin)
+        frame = next(source for source in sources_of(origin.source) if isinstance(source, DataFrame))
+        self._buckets = _SparkStore(frame.sparkSession, memory_cap(origin.memory))
+        assemble, _ = take_in(origin, _Cluster(self._buckets))
+        # The origin goes to the executors, where no frame can follow it.
+        tables = dict.fromkeys(tables_of(origin.source), SOURCE)
+        origin = replace(assemble.origin, source=tables.get("", tables))
+        super().__init__(replace(assemble, origin=origin), self._buckets)
 
     def map_parts(self, work: Work) -> DataFrame:
         """`work` gives at least one frame for any part, and always the same columns."""
-        reader, extent, census = self._reader, self._extent, self.census
-        schema = spark_schema(next(iter(work(reader.part(self._head, extent, census)))))
-        return self._by_bucket(
-            lambda table: to_spark(pl.concat(work(reader.part(table, extent, census))), schema), schema
-        )
+        assemble = self._assemble
+        schema = spark_schema(next(iter(work(assemble(self._buckets.some())))))
+        return self._buckets.apply(lambda part: to_spark(pl.concat(work(assemble(part))), schema), schema)
 
-    def sample(self, share: float) -> EventLog:
-        table = self._rows.where(sf.col(_PLACE) <= share * (1 + 1e-9)).toArrow()
-        return self._reader.part(table, self._extent, self.census, share)
 
-    def parts(self) -> Iterator[EventLog]:
-        raise NotImplementedError("A Spark log's parts stay on the executors: use map_parts.")
+@dataclass
+class _Cluster(ThisMachine):
+    buckets: "_SparkStore"
 
-    def _by_bucket(self, work: Callable[[pa.Table], pa.Table], schema: Any) -> DataFrame:
-        rows = self._rows.withColumn(_BUCKET, sf.floor(sf.col(_PLACE) * self._buckets))
+    def open(self, source: Source, options: FileOptions) -> Rows:
+        return SparkRows(source) if isinstance(source, DataFrame) else super().open(source, options)
+
+    def store(self, tables: Sequence[Rows], origin: Origin) -> Store:
+        return self.buckets
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """How the batches of a part lie in one frame, whose columns are those of all of them."""
+
+    batches: dict[str, tuple[list[str], list[str]]] = field(default_factory=dict)
+    """For each batch, the columns of its own frame, and the names of its details."""
+
+    def frames(self, part: Part) -> Iterator[pl.DataFrame]:
+        for name, events in part.items():
+            own, customers = events.frame(), events.customers
+            texts = [column for column in own if column.dtype in (pl.Categorical, pl.Enum, pl.Null)]
+            own = own.with_columns(
+                *map(as_strings, texts),
+                type=pl.Series(events.types, dtype=pl.String).gather(events.type_codes),
+            )
+            places = stable_hashes(customers.originals)[customers.codes] / 2.0**64
+            yield own.rename(self._stored(name)).with_columns(batch=pl.lit(name), place=places)
+
+    def part(self, table: pa.Table) -> Part:
+        rows, part = pl.DataFrame(table), {}
+        for name, (columns, details) in self.batches.items():
+            stored = self._stored(name)
+            own = rows.filter(batch=name).select(pl.col(stored.get(c, c)).alias(c) for c in columns)
+            types = code_column(own["type"])
+            own = own.with_columns(type=pl.Series(types.codes, dtype=pl.Int16))
+            part[name] = Batch.from_frame(own, tuple(types.originals), details)
+        return part
+
+    def _stored(self, name: str) -> dict[str, str]:
+        number, columns = list(self.batches).index(name), self.batches[name][0]
+        return {
+            column: f"{column} {number}".replace(" ", "_")
+            for column in columns
+            if column.startswith("detail")
+        }
+
+
+class _SparkStore:
+    """Converted events as a Spark frame. A customer's `place` is their stable hash, as a fraction."""
+
+    def __init__(self, session: SparkSession, cap: int) -> None:
+        self._session, self._cap, self._layout = session, cap, _Layout()
+        self._frames: list[DataFrame] = []
+        self._events = 0
+
+    def add(self, rows: Rows, wanted: Wanted, convert: Converter) -> Counter[str]:
+        first = convert(rows.sample)[0]
+        batches = {name: (events.frame().columns, events.details.columns) for name, events in first.items()}
+        layout = self._layout = _Layout(self._layout.batches | batches)
+
+        def stored(raw: RawTable) -> pl.DataFrame:
+            return pl.concat(layout.frames(convert(raw)[0]), how="diagonal")
+
+        schema = spark_schema(stored(rows.sample))
+        counts = rows.each(partial(_count_rows, convert), wanted)
+        if isinstance(rows, SparkRows):
+            frame = rows.select(wanted).mapInArrow(
+                lambda batches: (
+                    out for b in batches for out in to_spark(stored(as_raw(b)), schema).to_batches()
+                ),
+                schema,
+            )
+        else:
+            frame = self._session.createDataFrame(to_spark(stored(rows.collect()), schema), schema)
+        self._frames.append(frame)
+        self._events += sum(events for events, _ in counts)
+        return sum((left_out for _, left_out in counts), Counter())
+
+    def each(self, work: Callable[[Part], Result]) -> list[Result]:
+        return unpacked(self.apply(lambda part: packed(partial(work, part)), RECORD)) or [work(self.some())]
+
+    def parts(self) -> Iterator[Part]:
+        """Each bucket in turn, brought to the driver."""
+        for bucket in range(self._count + 1):
+            yield self._layout.part(self._rows.where(sf.col("bucket") == bucket).toArrow())
+
+    def lowest(self, share: float) -> Part:
+        return self._layout.part(self._rows.where(sf.col("place") <= share * (1 + 1e-9)).toArrow())
+
+    def some(self) -> Part:
+        """A few events, from which to learn the columns that a step makes."""
+        return self._layout.part(self._rows.limit(100).toArrow())
+
+    def apply(self, work: Callable[[Part], pa.Table], schema: Any) -> DataFrame:
+        layout = self._layout
         # Stated, because Spark would size the tasks by their shuffle and not by the work that they make.
-        return rows.repartition(2 * self._buckets, _BUCKET).groupBy(_BUCKET).applyInArrow(work, schema)
+        buckets = self._rows.repartition(2 * self._count, "bucket").groupBy("bucket")
+        return buckets.applyInArrow(lambda table: work(layout.part(table)), schema)
+
+    @property
+    def _count(self) -> int:
+        return max(math.ceil(self._events * _BYTES_PER_EVENT / self._cap), 4)
+
+    @property
+    def _rows(self) -> DataFrame:
+        rows = reduce(lambda rows, more: rows.unionByName(more, allowMissingColumns=True), self._frames)
+        return rows.withColumn("bucket", sf.floor(sf.col("place") * self._count))
 
 
-def _surveys(frame: DataFrame, blank: Survey) -> list[Survey]:
-    """One for each partition. They hold functions, so they travel as Spark's own tasks do."""
-
-    def survey(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        own = deepcopy(blank)
-        for batch in batches:
-            own.add(as_raw(batch))
-        yield pa.record_batch({"record": [cloudpickle.dumps(own)]})
-
-    records = frame.select(*map(column, blank.judged)).mapInArrow(survey, "record binary")
-    return [cloudpickle.loads(row.record) for row in records.collect()]
-
-
-def _encoded(record: msgspec.Struct) -> pa.Table:
-    return pa.table({"record": [msgspec.json.encode(record)]})
-
-
-def _decoded(records: DataFrame, kind: Any) -> list[Any]:
-    return [msgspec.json.decode(row.record, type=kind) for row in records.collect()]
+def _count_rows(convert: Converter, batches: Iterable[RawTable]) -> tuple[int, Counter[str]]:
+    events, left_out = 0, Counter[str]()
+    for part, others in map(convert, batches):
+        events += sum(len(batch.times) for batch in part.values())
+        left_out.update(others)
+    return events, left_out

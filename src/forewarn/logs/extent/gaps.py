@@ -33,6 +33,14 @@ def outages(days: np.ndarray, counts: np.ndarray, end_day: int) -> list[tuple[in
     ]
 
 
+def stops_early(days: np.ndarray, counts: np.ndarray, open_days: np.ndarray) -> bool:
+    """Whether a table's last silence is far longer than any other, while the log goes on in `open_days`."""
+    silence = int(open_days[-1] - days[-1])
+    usual = np.quantile(np.diff(days, prepend=days[0]), 0.99, method="higher")
+    expected = _recent_rate(days, counts, len(days) - 1) * np.count_nonzero(open_days > days[-1])
+    return bool(len(days) > 2 and silence > max(4, 2 * usual) and expected >= _SURPRISE)
+
+
 def last_day_is_partial(days: np.ndarray, counts: np.ndarray) -> bool:
     """Whether it has under half the events of the quietest of the same weekdays just before it."""
     peers = counts[np.isin(days, days[-1] - 7 * np.arange(1, 5))]

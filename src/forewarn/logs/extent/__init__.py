@@ -1,0 +1,1 @@
+"""Where a log starts and ends, and what is missing in between."""
