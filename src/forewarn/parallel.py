@@ -5,13 +5,17 @@ LightGBM's. Callers cut work into pieces that do not depend on the thread count,
 """
 
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+
+from forewarn.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,19 +25,44 @@ _PREFIX = "forewarn"
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function over arrays, cached on disk. Kernels validate nothing."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    """Compile a function over arrays. Kernels validate nothing."""
+    return _compiled(function, False)
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, so that they vectorise."""
-    flags = {"reassoc", "contract"}
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)(function))
+    return _compiled(function, {"reassoc", "contract"})
 
 
+def _compiled(function: Function, fastmath: Any) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    with suppress(RuntimeError, AttributeError):  # no folder is writable, or NUMBA_DISABLE_JIT is set
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+@cache
 def thread_count() -> int:
-    """The usable cores, or NUMBA_NUM_THREADS where that is set."""
-    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    """The cores that this process or its container may use, at most OMP_NUM_THREADS and NUMBA_NUM_THREADS."""
+    import joblib
+
+    stated = re.match(r"[1-9]\d*", os.environ.get("OMP_NUM_THREADS", ""))
+    cores = min(joblib.cpu_count(), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    return min(cores, int(stated[0])) if stated else cores
+
+
+def check_not_forked() -> None:
+    """Refuse to read in a fork of a process that has read, where Polars would wait for lost threads."""
+    if _first_reader() != os.getpid():
+        raise InputError(
+            "forewarn cannot run in a process that was forked after it had been used. Start workers with "
+            "multiprocessing.get_context('spawn'), or with joblib."
+        )
+
+
+@cache
+def _first_reader() -> int:
+    return os.getpid()
 
 
 @cache

@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 import numpy as np
 import polars as pl
 
-from forewarn.columns.days import DAY_FIRST, MONTH_FIRST, ORDERS, YEAR_FIRST, order_of
 from forewarn.columns.stamps import (
     DAY,
+    DAY_FIRST,
     EARLIEST,
     LATEST,
+    MONTH_FIRST,
+    ORDERS,
+    YEAR_FIRST,
     formatted_times,
     is_word_or_number,
     take_apart,
@@ -155,17 +159,13 @@ def parse_time(value: str | date | datetime | np.datetime64, timezone: str | Non
     """One time that a user gave, such as a cutoff."""
     raw = numbered(pl.DataFrame({"time": [str(value)]}), "")
     zone = check_timezone(timezone)
-    try:
-        time = parse_times(raw, "time", time_spelling(TimeEvidence().add(raw, "time"), FileOptions()), zone)[
-            0
-        ]
-    except InputError:
-        time = None
-    if time is None:
-        raise InputError(
-            f"Cannot be sure what time {str(value)!r} is. Write it as 2024-03-01 or 2024-03-01T18:30."
-        )
-    return int(time)
+    with suppress(InputError):
+        spelling = time_spelling(TimeEvidence().add(raw, "time"), FileOptions())
+        if (time := parse_times(raw, "time", spelling, zone)[0]) is not None:
+            return int(time)
+    raise InputError(
+        f"Cannot be sure what time {str(value)!r} is. Write it as 2024-03-01 or 2024-03-01T18:30."
+    )
 
 
 def format_time(microseconds: int) -> str:
@@ -180,6 +180,14 @@ def check_timezone(timezone: str | None) -> str:
     except (pl.exceptions.PolarsError, TypeError):
         raise InputError(f"--timezone {timezone!r} is unknown. Give a name such as Europe/Paris.") from None
     return timezone or "UTC"
+
+
+def order_of(spelling: str) -> str | None:
+    """The order that a spelling or a format such as %d/%m/%Y implies."""
+    if spelling in ORDERS:
+        return spelling
+    field = re.search(r"%-?([demyY])", spelling)
+    return field and {"d": DAY_FIRST, "e": DAY_FIRST, "m": MONTH_FIRST}.get(field[1], YEAR_FIRST)
 
 
 def _stated_spelling(stated: str) -> str:

@@ -7,6 +7,7 @@ import polars as pl
 
 from forewarn.errors import InputError
 from forewarn.factorize import factorize
+from forewarn.io.matching import ESCAPED
 from forewarn.io.raw import RawTable, as_strings
 from forewarn.parallel import kernel
 
@@ -19,6 +20,12 @@ def canonical_keys(column: pl.Series) -> pl.Series:
     if column.dtype.is_integer():
         return column.cast(pl.String)
     text = as_strings(column).str.strip_chars().str.replace(r"^(-?[0-9]+)[.,]0+$", "${1}")
+    if text.str.starts_with("'").any():
+        text = text.str.replace(ESCAPED, "${1}")
+    # R writes a round number as 1e+05 where that is shorter. More digits than this may have been rounded.
+    powers = text.filter(text.str.contains(r"^[1-9](\.[0-9]{0,2}[1-9])?e\+(0[5-9]|1[0-4])$")).unique()
+    if exact := {power: whole for power in powers if len(whole := f"{float(power):.0f}") > len(power)}:
+        text = text.replace(exact)
     if (text.str.len_bytes() != text.str.len_chars()).any():
         text = text.str.normalize("NFC")  # macOS may store an accent as a character of its own
     return text.replace("", None)

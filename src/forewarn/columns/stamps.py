@@ -1,25 +1,47 @@
 """Take times apart, whatever their spelling, leaving open only the order of day and month."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from forewarn.columns.days import ORDERS, PIVOT_YEAR, day_readings
 from forewarn.columns.identifiers import NO_VALUE, distinct_values
 from forewarn.io.raw import as_strings
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
 EARLIEST, LATEST = -719_162 * DAY, 2_932_897 * DAY - 1  # the years 1 to 9999
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = ORDERS = "day first", "month first", "year first"
+PIVOT_YEAR = 2050
+"""A two-digit year is before this, as in Windows. C's 2069 would put many birth dates in the future."""
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d{3}|\.\d{6}|\.\d{9})?(Z|\+00:00| UTC)?)?")
-_STAMP = (
-    r"^(?<day>.+?)(?:(?:t|[\s,_]+(?:at )?)(?<hour>[0-9]{1,2})[:.h](?<minute>[0-9]{2})"
-    r"(?:[:.](?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)?\s*(?:(?<half>[ap])\.?m\.?)?\s*"
-    r"(?<zone>(?:z|utc|gmt)?(?:(?<sign>[-+])(?<east>[0-9]{1,2}):?(?<east_minute>[0-9]{2})?)?)(?: utc)?)?$"
+_CLOCK = (
+    r"(t|[\s,_]+(at )?)[0-9]{1,2}[:.h][0-9]{2}([:.][0-9]{2}([.,][0-9]+)?)?\s*([ap]\.?m\.?)?\s*"
+    r"(z|utc|gmt)?([-+][0-9]{1,2}:?([0-9]{2})?)?( utc)?$"
 )
+_CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f%p", "%I:%M%p")
+_DAYS = {
+    DAY_FIRST: ("%d %m %Y", "%d %m %y"),
+    MONTH_FIRST: ("%m %d %Y", "%m %d %y"),
+    YEAR_FIRST: ("%y %m %d",),
+}
+_PLAIN_DAYS = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%b %d %y", "%Y %b %d")
+_MONTH_NAMES = (
+    "january januar janvier enero jänner,february februar février febrero,march märz mrz mars marzo,"
+    "april avril abril,may mai mayo,june juni juin junio,july juli juillet julio,august août agosto,"
+    "september septembre septiembre,october oktober octobre octubre,november novembre noviembre,"
+    "december dezember décembre diciembre"
+)
+_MONTHS = {
+    name[:length]: names[:3]
+    for names in _MONTH_NAMES.split(",")
+    for name in names.split()
+    for length in range(3, 11)
+    if name[:length] != "jui"
+}
 _NUMBER = "[0-9]+([.,][0-9]+)?"
 _BLANKS = [*NO_VALUE, "nat", "0000-00-00", "0000-00-00 00:00:00"]
 # Each way to count time fills its own range of numbers for the years that logs cover.
@@ -130,25 +152,44 @@ def _counted(text: pl.Series) -> pl.DataFrame:
 
 def _written(text: pl.Series) -> pl.DataFrame:
     text = text.str.replace(r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6")
-    pieces = text.str.extract_groups(_STAMP).struct.unnest()
-    codes, days = distinct_values(pieces["day"])
-    dated = days.str.contains(r"[0-9]{2}") & (days.str.len_bytes() < 40)
-    readings = [day_readings(day) if fits else {} for day, fits in zip(days, dated)]
-    midnights = (pl.Series(order, [day.get(order) for day in readings], pl.Int64) * DAY for order in ORDERS)
-    return pieces.with_columns(midnight.gather(codes) for midnight in midnights).select(
-        pl.col(*ORDERS) + _clock(), zoned=pl.col("zone").fill_null("") != ""
-    )
+    days = text.str.replace(_CLOCK, "")
+    (day_codes, days), (clock_codes, clocks) = map(distinct_values, (days, text.str.strip_prefix(days)))
+    clock = _clocks(clocks)[clock_codes]
+    return _midnights(days)[day_codes].select(pl.all() + clock["time"], zoned=clock["zoned"])
 
 
-def _clock() -> pl.Expr:
+def _midnights(days: pl.Series) -> pl.DataFrame:
+    """The start of each day under each order."""
+    words = days.str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+|\.$", "")
+    words = words.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1 $2 $3").str.replace(r"(\d)(st|nd|rd|th)\b", "$1")
+    words = words.set(~words.str.contains(r"^\w+([-/., ]+\w+){2}$").fill_null(False), None)
+    days = words.str.extract_all(r"\w+").list.eval(pl.element().replace(_MONTHS)).list.join(" ")
+    days = days.set(~days.str.contains(r"^\d{4} | (\d\d){1,2}$").fill_null(False), None)
+    plain = _first_fit(days, _PLAIN_DAYS)
+    found = {order: _first_fit(days, layouts).fill_null(plain) for order, layouts in _DAYS.items()}
+    short = pl.when(days.str.contains(r"^\d\d \d+ \d\d$")).then(YEAR_FIRST).otherwise(plain)
+    return pl.DataFrame(found).with_columns(short)
+
+
+def _clocks(clocks: pl.Series) -> pl.DataFrame:
     """Microseconds after midnight, less any offset from UTC. Null for a time such as 25:61."""
-    hour, minute, second, east, east_minute = (
-        pl.col(name).cast(pl.Int64).fill_null(0)
-        for name in ("hour", "minute", "second", "east", "east_minute")
+    zoned = clocks.str.contains("[-+z]|utc|gmt").fill_null(False)
+    bare = clocks.str.replace_all(r"^[^0-9]+|\s|z|utc|gmt", "").str.replace(r"([ap])\.?m\.?", "${1}m")
+    bare = bare.str.replace(r"^(\d+)[.h]", "$1:").str.replace(r"^(\d+:\d+)\.", "$1:").str.replace(",", ".")
+    bare = (
+        bare.replace("", "0:00")
+        .str.replace(r"([-+])(\d(:?\d\d)?)$", "${1}0$2")
+        .str.replace(r"^([^-+]+)$", "$1+00")
     )
-    half = pl.col("half")
-    valid = (hour < pl.when(half.is_null()).then(24).otherwise(13)) & (minute < 60) & (second <= 60)
-    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + (half == "p").cast(pl.Int64) * 12)
-    offset = (east * 60 + east_minute) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
-    return pl.when(valid).then(((hour * 60 + minute - offset) * 60 + second) * SECOND + fraction)
+    return pl.DataFrame(
+        {"time": _first_fit("1970-01-01 " + bare, [f"%F {c}%#z" for c in _CLOCKS]), "zoned": zoned}
+    )
+
+
+def _first_fit(text: pl.Series, layouts: Iterable[str]) -> pl.Series:
+    """Microseconds by the first of the formats that fits each cell."""
+    times = pl.Series(dtype=pl.Int64).clear(len(text))
+    for layout in layouts:
+        if times.null_count() > text.null_count():
+            times = times.fill_null(formatted_times(text, layout).to_physical())
+    return times

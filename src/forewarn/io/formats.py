@@ -1,142 +1,205 @@
 """One file of any format as batches of rows."""
 
 import io
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import islice
-from pathlib import Path
-from typing import Any
+import re
+from collections.abc import Iterator
+from typing import Any, Protocol
 
 import msgspec
 import polars as pl
 
 from forewarn.errors import InputError, listing
-from forewarn.io.delimited import read_delimited
+from forewarn.io.delimited import Delimited
 from forewarn.io.layout import HEAD_ROWS, find_header
+from forewarn.io.locations import JSON, PARQUET, WORKBOOKS, DataFile, reading
 from forewarn.io.matching import matching
 from forewarn.io.options import FileOptions
-from forewarn.io.raw import RawTable, batch_starts, numbered
-from forewarn.io.streams import find_encoding, is_packed, open_text, signature
-
-Wanted = Callable[[str], bool]
-
-EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-JSON = (".jsonl", ".ndjson", ".json")
-SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".parquet", ".pq", *JSON, *EXCEL)
-PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
+from forewarn.io.raw import RawTable, Wanted, flatten, join_tables, numbered
+from forewarn.io.streams import TextFile
 
 
-def read_file(path: Path, options: FileOptions, wanted: Wanted, batch_rows: int | None) -> Iterator[RawTable]:
-    """At least one table. Columns not `wanted` may be left unread, as may rows if `batch_rows` is 0."""
-    start = signature(path)
-    if _is_parquet(path):
-        return _read_parquet(path, wanted, batch_rows)
-    if start.startswith(b"SQLite f"):
-        raise InputError(f"{path} is a SQLite database. Give it as sqlite:///{path}, with --query TABLE.")
-    if path.suffix.lower() in EXCEL and start.startswith((b"PK", b"\xd0\xcf")):
-        return iter([_read_excel(path, options.sheet)])
-    if {suffix.lower() for suffix in path.suffixes[-2:]} & set(JSON):
-        return _read_json(path, options, batch_rows)
-    return read_delimited(path, options, batch_rows)
+class Rows(Protocol):
+    head: RawTable
+    """Every column, and no rows."""
+
+    def size(self, wanted: Wanted, /) -> int:
+        """Roughly the bytes that the rows take in memory."""
+
+    def batches(self, wanted: Wanted, size: int | None, /) -> Iterator[RawTable]:
+        """At least one table, of about `size` bytes each. Columns that are not wanted may be left unread."""
 
 
-def loaded_size(path: Path, wanted: Wanted) -> int:
-    """Roughly the bytes that the file takes in memory."""
-    if not _is_parquet(path):
-        return path.stat().st_size * (12 if is_packed(path) else 2)
-    with _parsing(path, "Parquet"):
-        scan = pl.scan_parquet(path, glob=False)
-        types = [dtype for name, dtype in scan.collect_schema().items() if wanted(name)]
-        return scan.select(pl.len()).collect().item() * sum(24 if t == pl.String else 8 for t in types)
+def open_file(file: DataFile, options: FileOptions) -> Rows:
+    if file.start.startswith(b"PAR1") or file.suffix in PARQUET:
+        return Parquet(file)
+    if file.start.startswith(b"SQLite f"):
+        raise InputError(
+            f"{file.name} is a SQLite database. Give it as sqlite:///{file.name}, with --query TABLE."
+        )
+    if file.suffix in WORKBOOKS and file.start.startswith((b"PK", b"\xd0\xcf")):
+        return Loaded(_read_sheet(file, options.sheet))
+    text = TextFile(file, options.encoding)
+    named = any(f"{suffix}." in f"{file.name.lower().rpartition('/')[2]}." for suffix in JSON)
+    if named or re.match(r'[\s\[]*\{\s*"[^"]*"\s*:', text.start):
+        return Json(text)
+    return Delimited(text, options.delimiter)
 
 
-def _is_parquet(path: Path) -> bool:
-    return signature(path).startswith(b"PAR1") or path.suffix.lower() in (".parquet", ".pq")
+class Loaded:
+    """Rows that are in memory already."""
+
+    def __init__(self, table: RawTable) -> None:
+        self._table, self.head = table, table.head(0)
+
+    def size(self, _wanted: Wanted) -> int:
+        return int(self._table.frame.estimated_size())
+
+    def batches(self, wanted: Wanted, size: int | None) -> Iterator[RawTable]:
+        height = max(self._table.frame.height, 1)
+        rows = _batch_rows(self.head, wanted, size) or height
+        return (self._table.slice(start, rows) for start in range(0, height, rows))
 
 
-@contextmanager
-def _parsing(path: Path, kind: str, *errors: type[Exception]) -> Iterator[None]:
-    failures: tuple[type[BaseException], ...]
-    failures = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *errors
-    try:
-        yield
-    except failures as error:
-        reason = str(error).partition("\n")[0][:200]
-        raise InputError(f"Cannot read {path} as {kind}: {reason}. Export it again.") from None
+class Parquet:
+    """Arrow reads it, as Polars rejects zones such as +05:30 and takes Spark's instants for local times."""
+
+    def __init__(self, file: DataFile) -> None:
+        self._file = file
+        with reading(file.name, "Parquet"), self._open() as parquet:
+            self._height = parquet.metadata.num_rows
+            self._instants = {column.path for column in parquet.schema if column.physical_type == "INT96"}
+            self.head = self._table(parquet.read_row_groups([]), 0)
+
+    def size(self, wanted: Wanted) -> int:
+        types = self.head.frame.schema.items()
+        return self._height * sum(24 if dtype == pl.String else 8 for name, dtype in types if wanted(name))
+
+    def batches(self, wanted: Wanted, size: int | None) -> Iterator[RawTable]:
+        names, start = list(filter(wanted, self.head.frame.columns)), 0
+        rows = self._height and _batch_rows(self.head, wanted, size)
+        with reading(self._file.name, "Parquet"), self._open() as parquet:
+            names = names or self.head.frame.columns[:1]  # the wanted ones may all be partitions
+            for batch in parquet.iter_batches(rows, columns=names) if rows else [parquet.read(names)]:
+                yield self._table(batch, start)
+                start += batch.num_rows
+
+    def _open(self) -> Any:
+        from pyarrow import parquet
+
+        return parquet.ParquetFile(self._file.path, coerce_int96_timestamp_unit="us", pre_buffer=False)
+
+    def _table(self, batch: Any, start: int) -> RawTable:
+        import pyarrow
+
+        table = pyarrow.table(batch)
+        while any(map(pyarrow.types.is_struct, table.schema.types)):
+            table = table.flatten()
+        for place, field in enumerate(table.schema):
+            if getattr(field.type, "tz", None) or (field.name in self._instants):
+                instants = table[place].cast(pyarrow.timestamp(field.type.unit, "UTC"))
+                table = table.set_column(place, field.name, instants)
+        return numbered(
+            flatten(pl.DataFrame(pl.from_arrow(table, rechunk=False))), self._file.name, start + 1
+        )
 
 
-def _read_parquet(path: Path, wanted: Wanted, batch_rows: int | None) -> Iterator[RawTable]:
-    with _parsing(path, "Parquet"):
-        scan = pl.scan_parquet(path, glob=False)
-        rows = scan.select(pl.len()).collect().item()
-        names = [name for name, dtype in scan.collect_schema().items() if wanted(name) or dtype == pl.Struct]
-        for start in batch_starts(rows, batch_rows):
-            frame = scan.select(pl.selectors.by_name(names)).slice(start, batch_rows).collect()
-            yield numbered(flatten(frame), str(path), start + 1)
+class Json:
+    """JSON Lines or an array of records. Each record may have keys of its own."""
+
+    def __init__(self, text: TextFile) -> None:
+        self._text = text
+        self.head = join_tables([table.head(0) for table in self.batches(bool, 1 << 23)], text.name)
+
+    def size(self, _wanted: Wanted) -> int:
+        return 2 * self._text.size
+
+    def batches(self, _wanted: Wanted, size: int | None) -> Iterator[RawTable]:
+        line, record, whole = 1, 1, self._text.is_json_array
+        with self._text.open() as text, reading(self._text.name, "JSON"):
+            while lines := [text.read()] if whole else text.readlines((size or 1 << 27) // 2):
+                frame = self._parse(lines, line) if any(map(str.strip, lines)) else pl.DataFrame()
+                yield numbered(flatten(frame), self._text.name, record, "record")
+                line, record = line + len(lines), record + frame.height
+                if whole:
+                    return
+        if record == 1:
+            raise InputError(f"{self._text.name} is empty.")
+
+    def _parse(self, lines: list[str], first: int) -> pl.DataFrame:
+        read: Any = pl.read_json if self._text.is_json_array else pl.read_ndjson
+        try:
+            return read(io.BytesIO("".join(lines).encode()), infer_schema_length=None)
+        except pl.exceptions.PolarsError:
+            # Polars names no line, and refuses a key that is a number here and a list or `true` there.
+            records = [self._decode(line, number) for number, line in enumerate(lines, first) if line.strip()]
+        texts = map(_as_texts, records[0] if self._text.is_json_array else records)
+        return pl.read_ndjson(msgspec.json.Encoder().encode_lines(texts), infer_schema_length=None)
+
+    def _decode(self, line: str, number: int) -> Any:
+        try:
+            return msgspec.json.decode(line, type=list[dict] if self._text.is_json_array else dict)
+        except msgspec.DecodeError as error:
+            raise InputError(
+                f"Cannot read {self._text.name} as JSON: line {number:,}, {line.strip()[:60]!r}, is not "
+                f"one record ({error}). Correct that line."
+            ) from None
 
 
-def _read_json(path: Path, options: FileOptions, batch_rows: int | None) -> Iterator[RawTable]:
-    first, encoding = 1, options.encoding or find_encoding(path)
-    with open_text(path, encoding) as text:
-        while (block := "".join(islice(text, batch_rows or None))).strip() or first == 1:
-            is_array = block.lstrip().startswith("[")
-            content = io.BytesIO((block + text.read() if is_array else block).encode())
-            with _parsing(path, "JSON Lines", TypeError):
-                try:
-                    frame = (pl.read_json if is_array else pl.read_ndjson)(content, infer_schema_length=None)
-                except pl.exceptions.PolarsError:
-                    if not is_array:
-                        _check_json_lines(path, encoding)
-                    raise
-            yield numbered(flatten(frame), str(path), first, "record")
-            first += max(frame.height, 1)
+def _as_texts(value: object) -> object:
+    """A record whose values are all text, but for its lists, which are not used."""
+    if isinstance(value, dict):
+        return {key: _as_texts(inner) for key, inner in value.items()}
+    if isinstance(value, bool | int | float):
+        return str(value).lower()
+    return None if isinstance(value, list) else value
 
 
-def _check_json_lines(path: Path, encoding: str) -> None:
-    """Polars does not say which line it could not read."""
-    with open_text(path, encoding) as text:
-        for number, line in enumerate(map(str.strip, text), 1):
-            try:
-                msgspec.json.decode(line or "{}")
-            except msgspec.DecodeError as error:
-                raise InputError(
-                    f"Cannot read {path} as JSON Lines: line {number:,}, {line[:60]!r}, is not one record "
-                    f"({error}). Correct that line."
-                ) from None
+def _batch_rows(head: RawTable, wanted: Wanted, size: int | None) -> int | None:
+    return size and max(size // (16 * max(sum(map(wanted, head.frame.columns)), 1)), 100)
 
 
-def flatten(frame: pl.DataFrame) -> pl.DataFrame:
-    """Nested records as columns named like `properties.amount`."""
-    while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
-        frame = frame.unnest(pl.selectors.by_name(nested), separator=".")
-    return frame
-
-
-def _read_excel(path: Path, sheet: str | None) -> RawTable:
+def _read_sheet(file: DataFile, sheet: str | None) -> RawTable:
     try:
         import fastexcel
     except ImportError:
-        raise InputError(f"Reading {path} needs an extra: pip install 'forewarn[excel]'.") from None
-    with _parsing(path, "a workbook", fastexcel.FastExcelError):
-        book = fastexcel.read_excel(path)
-        name = _choose_sheet(book, sheet, path)
+        raise InputError(f"Reading {file.name} needs an extra: pip install 'forewarn[excel]'.") from None
+    with reading(file.name, "a workbook"):
+        book = fastexcel.read_excel(file.path)
+        name = _choose_sheet(book, sheet, file.name)
         cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    source = f"{path}, sheet {name!r}"
+    source = f"{file.name}, sheet {name!r}"
     header = find_header(cells.head(HEAD_ROWS).fill_null("").rows(), source)
-    cells.columns = list(header.names)
-    return header.tidy(numbered(cells.slice(header.row + 1), source, header.row + 2))
+    cells = pl.DataFrame(dict(zip(header.names, map(_showing_rounding, cells.slice(header.row + 1)))))
+    return next(header.tables([cells], source, lambda row: f"{source}, row {row + 1:,}"))
 
 
-def _choose_sheet(book: Any, sheet: str | None, path: Path) -> str:
+def _showing_rounding(cells: pl.Series) -> pl.Series:
+    """A workbook keeps 15 digits of a number. Longer ones get an exponent, which no identifier has."""
+    long = cells.filter(cells.str.contains(r"^[0-9]{16,}$"))
+    if long.is_empty() or not long.str.ends_with("0").all():
+        return cells
+    return cells.replace({cell: f"{float(cell):.15E}" for cell in long.unique()})
+
+
+def _choose_sheet(book: Any, sheet: str | None, source: str) -> str:
     names: list[str] = book.sheet_names
     if sheet is not None:
         if (found := matching(str(sheet), names)) is None:
-            raise InputError(f"{path} has no sheet {sheet!r}. Give --sheet one of {listing(names)}.")
+            raise InputError(f"{source} has no sheet {sheet!r}. Give --sheet one of {listing(names)}.")
         return found
     sheets = (book.load_sheet(name, n_rows=2) for name in names) if len(names) > 1 else ()
     tables = [
         found.name for found in sheets if found.visible == "visible" and found.height and found.width > 1
     ]
     if len(tables) > 1:
-        raise InputError(f"{path} has tables on the sheets {listing(tables)}. Choose one with --sheet.")
+        raise InputError(f"{source} has tables on the sheets {listing(tables)}. Choose one with --sheet.")
     return (tables or names)[0]
+
+
+def loaded_size(path: Any, wanted: Wanted) -> int:
+    from forewarn.io.locations import data_files
+
+    files = [file for file in data_files([path]) if file.suffix not in WORKBOOKS]
+    return sum(
+        Parquet(f).size(wanted) if f.suffix in PARQUET else 2 * TextFile(f, "utf-8").size for f in files
+    )

@@ -1,18 +1,21 @@
-"""Where a table starts among titles and empty rows, and what its columns are called."""
+"""Where a table starts and ends among titles, empty rows and footers, and what its columns are called."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, dropwhile, pairwise
 
 import polars as pl
 
 from forewarn.errors import InputError, warn
+from forewarn.io.matching import ESCAPED
 from forewarn.io.raw import RawTable
 from forewarn.limits import check_limit
 
 HEAD_ROWS = 200
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum|summe|gesamt(ergebnis)?|total général|```")
+_PROSE = re.compile(r"[^\W\d_]{3,}:?|(?=.*\s).*[^\W\d_]{3}.*", re.DOTALL)
 _UNIT = re.compile(r"[-%$€£¥]?|[(\[][^\d]*[)\]]|USD|EUR|GBP")
 
 
@@ -24,12 +27,39 @@ class Header:
     margins: tuple[str, ...]
     """Columns with no name and nothing under it."""
 
-    def tidy(self, raw: RawTable) -> RawTable:
-        """Without margins, empty rows, or the repeats of the header that joined files have."""
-        frame = raw.frame.drop(self.margins)
+    def tables(
+        self,
+        frames: Iterable[pl.DataFrame],
+        source: str,
+        where: Callable[[int], str],
+        separator: str | None = None,
+    ) -> Iterator[RawTable]:
+        """The data among the rows under the header. `where` counts rows from the top of the file."""
+        start = self.row + 1
+        spelled = {n: c for n, c in zip(self.names, self.cells) if n != c and n == " ".join(c.split())}
+        for frame, following in pairwise(chain(frames, [None])):
+            assert frame is not None
+            place: Callable[[int], str] = lambda row, start=start: where(start + row)  # type: ignore[misc]  # noqa: E731
+            raw = RawTable(frame.drop(pl.selectors.by_name(self.margins)), source, place, separator, spelled)
+            if following is None and (end := _footer_start(raw.frame)) is not None:
+                warn(f"Left out {raw.where(end)}, which holds a footer.")
+                raw = raw.head(end)
+            raw = self._without_fillers(raw)
+            if (
+                start == self.row + 1
+                and min(raw.frame.shape) > 1
+                and all(map(_UNIT.fullmatch, _cells(raw.frame.row(0))))
+            ):
+                warn(f"Left out {raw.where(0)}, which holds units.")
+                raw = raw.slice(1, frame.height)
+            yield raw
+            start += frame.height
+
+    def _without_fillers(self, raw: RawTable) -> RawTable:
+        """Leave out empty rows, and the repeats of the header that joined files have."""
+        frame = raw.frame
         titles = {name: cell for name, cell in zip(self.names, self.cells) if name not in self.margins}
         first, last = frame.columns[0], frame.columns[-1]
-        raw = replace(raw, frame=frame)
         suspect = (frame[last].fill_null("") <= " ~") | (frame[first] == titles[first]).fill_null(False)
         if not suspect.any():
             return raw
@@ -51,40 +81,49 @@ def find_header(rows: Sequence[Sequence[str]], source: str) -> Header:
     usual = sorted(filled.values())[len(filled) * 3 // 4]
     start = next(index for index, count in filled.items() if count >= usual)
     for above in reversed([index for index in filled if index < start]):
+        unnamed_index = (
+            not rows[above][0].strip() and filled[above] == filled[start] - 1 and rows[start][0].strip()
+        )
         # Some columns have no name, or a row has too many fields: the row found is data.
-        if _has_numbers(rows[start]) and (2 * filled[above] > usual or not rows[above][0].strip()):
+        if unnamed_index or (
+            _has_numbers(rows[start]) and (2 * filled[above] > usual or not rows[above][0].strip())
+        ):
             start = above
         elif not (_has_numbers(rows[start]) and _has_numbers(rows[above])):  # data may be mostly blank
             break
     cells = tuple(cell.strip() for cell in rows[start])
     check_limit("columns", len(cells), f"Check the separator of {source}, or keep fewer columns.")
-    names = unique_names(cells)
+    names = unique_names([re.sub(ESCAPED, r"\1", " ".join(cell.split())) for cell in cells])
     used = {place for row in rows[start:] for place, cell in enumerate(row) if cell.strip()}
     return Header(start, cells, names, tuple(name for place, name in enumerate(names) if place not in used))
 
 
-def without_trimmings(raw: RawTable) -> RawTable:
-    """A table without a row of units under its header, or of totals at its foot."""
-    frame = raw.frame
-    if frame.height < 3 or frame.width < 2 or set(frame.dtypes) != {pl.String}:
-        return raw
-    first, last = ([(cell or "").strip() for cell in frame.row(row)] for row in (0, -1))
-    found = {}
-    if all(map(_UNIT.fullmatch, first)):
-        found[0] = "units"
-    # A customer called Total has something other than figures in its row, or no blanks.
-    if _TOTAL.fullmatch(last[0]) and "" in last and not re.search(r"[^\W\d]", "".join(last[1:])):
-        found[frame.height - 1] = "a footer"
-    for row, kind in found.items():
-        warn(f"Left out {raw.where(row)}, which holds {kind}.")
-    return raw.filter(~pl.int_range(frame.height, eager=True).is_in(list(found))) if found else raw
+def _footer_start(frame: pl.DataFrame) -> int | None:
+    """The row of totals, or the first of the notes, that ends a report."""
+    rows, firsts = list(map(_cells, frame.tail(30).rows())), _cells(frame.to_series().tail(HEAD_ROWS))
+    found = None
+    for back in range(1, len(rows) - 1):
+        row, above = rows[-back], rows[:-back]
+        # A customer called Total has something other than figures in its row, or no blanks.
+        total = _TOTAL.fullmatch(row[0]) and "" in row and not re.search(r"[^\W\d]", "".join(row[1:]))
+        if not total and sum(map(bool, row)) > min(2, len(row) / 2):
+            break
+        # A customer with nothing but an identifier looks like those above it, and follows them directly.
+        apart = not any(above[-1]) and all(map(any, list(dropwhile(lambda r: not any(r), reversed(above)))))
+        if total or (_PROSE.fullmatch(row[0]) and (apart or not any(map(_PROSE.fullmatch, firsts[:-back])))):
+            found = frame.height - back
+    return found
+
+
+def _cells(row: Iterable[str | None]) -> list[str]:
+    return [(cell or "").strip() for cell in row]
 
 
 def unique_names(cells: Sequence[str]) -> tuple[str, ...]:
     names: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for place, cell in enumerate(cells):
-        name = stem = " ".join(cell.split()) or f"Unnamed: {place}"
+        name = stem = cell or f"Unnamed: {place}"
         while name in names:
             repeats[stem] += 1
             name = f"{stem}_{repeats[stem] + 1}"

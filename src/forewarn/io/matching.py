@@ -6,6 +6,9 @@ from collections.abc import Sequence
 
 from forewarn.errors import InputError, listing
 
+ESCAPED = r"^'([-=+@])"
+"""Text that was written to a CSV file behind an apostrophe, so that no spreadsheet runs it."""
+
 
 def plain(name: str) -> str:
     """A name without its case, spaces and joining marks."""

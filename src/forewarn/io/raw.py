@@ -1,6 +1,7 @@
 """Rows as a source holds them, before any column is given a meaning."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
@@ -12,6 +13,8 @@ from forewarn.errors import InputError, listing
 from forewarn.io.matching import matching
 
 Result = TypeVar("Result")
+Wanted = Callable[[str], bool]
+"""Whether a column, by its name, is worth reading."""
 Mention = Callable[[], str]
 """A cell for a message. Finding its line is slow, so that is put off until it is needed."""
 
@@ -23,6 +26,8 @@ class RawTable:
     where: Callable[[int], str]
     """A row's place in words, such as "events.csv, line 7". It may reread the file."""
     separator: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    """For each column whose name was tidied, the name as the source spells it."""
     _studies: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def find(self, name: str) -> str:
@@ -52,7 +57,13 @@ class RawTable:
         return self._studies[key]
 
     def head(self, rows: int) -> "RawTable":
-        return replace(self, frame=self.frame.head(rows))
+        return self.slice(0, rows)
+
+    def slice(self, start: int, rows: int) -> "RawTable":
+        place = self.where
+        # An empty slice would keep all of the rows in memory.
+        frame = self.frame.slice(start, rows) if rows else self.frame.clear()
+        return replace(self, frame=frame, where=lambda row: place(start + row))
 
     def filter(self, keep: pl.Series) -> "RawTable":
         place = self.where
@@ -63,13 +74,8 @@ def numbered(frame: pl.DataFrame, source: str, first: int = 1, unit: str = "row"
     return RawTable(frame, source, lambda row: f"{source}, {unit} {row + first:,}")
 
 
-def batch_starts(height: int, rows: int | None) -> range:
-    """There is always a first batch, even of no rows."""
-    return range(0, max(height, 1), rows) if rows else range(1)
-
-
 def join_tables(tables: Sequence[RawTable], source: str) -> RawTable:
-    """Tables with the same columns, one under another."""
+    """Put tables one under another."""
     starts = [0, *accumulate(table.frame.height for table in tables)]
     places = [table.where for table in tables]
 
@@ -77,16 +83,46 @@ def join_tables(tables: Sequence[RawTable], source: str) -> RawTable:
         index = bisect_right(starts, row) - 1
         return places[index](row - starts[index])
 
-    return RawTable(stack([table.frame for table in tables]), source, where, tables[0].separator)
+    return replace(tables[0], frame=stack([table.frame for table in tables]), source=source, where=where)
 
 
 def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Concatenate. A column whose type varies becomes text, which loses nothing."""
+    """Concatenate by name. A column whose type varies becomes text, which loses nothing."""
     if len(frames) == 1:
         return frames[0]
-    schemas = [frame.schema for frame in frames]
-    mixed = [name for name in schemas[0] if len({schema[name] for schema in schemas}) > 1]
-    return pl.concat([frame.with_columns(as_strings(frame[name]) for name in mixed) for frame in frames])
+    types = {(name, dtype) for frame in frames for name, dtype in frame.schema.items() if dtype != pl.Null}
+    # Lists are not used, and must stay lists to be known as such.
+    lists = {name for name, dtype in types if dtype.is_nested()} - {n for n, d in types if not d.is_nested()}
+    mixed = {name for name, count in Counter(name for name, _ in types).items() if count > 1}
+
+    def unified(column: pl.Series) -> pl.Series:
+        return (
+            pl.Series(column.name, [], pl.List(pl.Null)).clear(len(column))
+            if column.name in lists
+            else as_strings(column)
+        )
+
+    alike = [
+        frame.with_columns(unified(frame[n]) for n in mixed.intersection(frame.columns)) for frame in frames
+    ]
+    return pl.concat(alike, how="diagonal_relaxed")
+
+
+def flatten(frame: pl.DataFrame) -> pl.DataFrame:
+    """Turn nested records into columns named like `properties.amount`, and 16-byte values into UUIDs."""
+    while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
+        frame = frame.unnest(pl.selectors.by_name(nested), separator=".")
+    uuids = [
+        frame[n]
+        for n, dtype in frame.schema.items()
+        if dtype == pl.Binary and (frame[n].bin.size() == 16).all()
+    ]
+    groups = "(.{8})(.{4})(.{4})(.{4})"
+    return (
+        frame.with_columns(as_strings(cells).str.replace(groups, "$1-$2-$3-$4-") for cells in uuids)
+        if uuids
+        else frame
+    )
 
 
 def as_strings(column: pl.Series) -> pl.Series:

@@ -1,6 +1,5 @@
 """Anything that a user can point at, as one table or as batches of rows."""
 
-import glob
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,20 +9,111 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from forewarn.errors import InputError, listing
-from forewarn.io.databases import is_url, public_url, read_database
-from forewarn.io.formats import PACKED, SUFFIXES, Wanted, flatten, read_file
-from forewarn.io.layout import unique_names, without_trimmings
-from forewarn.io.matching import matching
+from forewarn.errors import InputError, listing, warn
+from forewarn.io.databases import public_url, read_database
+from forewarn.io.formats import Json, Loaded, Parquet, Rows, open_file
+from forewarn.io.layout import unique_names
+from forewarn.io.locations import cloud_url, data_files, is_url, list_files
+from forewarn.io.matching import plain
 from forewarn.io.options import NO_OPTIONS, FileOptions
-from forewarn.io.raw import RawTable, batch_starts, join_tables, numbered
-from forewarn.limits import check_limit
+from forewarn.io.raw import RawTable, Wanted, flatten, join_tables, numbered
+from forewarn.limits import check_limit, machine_memory
+from forewarn.parallel import check_not_forked
 
-__all__ = ["FileOptions", "RawTable", "Source", "describe", "is_pandas", "read_frame", "source_files"]
+__all__ = [
+    "FileOptions",
+    "RawTable",
+    "Reader",
+    "Source",
+    "describe",
+    "is_pandas",
+    "read_frame",
+    "source_files",
+]
 
 PathName: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathName | Sequence[PathName] | pl.DataFrame | pl.LazyFrame | Any
 """`Any` stands for a pandas frame, so that pandas need not be installed."""
+
+
+def every(_column: str) -> bool:
+    return True
+
+
+class Reader:
+    """The rows of a source, which can be read more than once. The columns of text files stay text."""
+
+    def __init__(self, source: Source, options: FileOptions = NO_OPTIONS) -> None:
+        check_not_forked()
+        self.name, paths = describe(source), _paths(source)
+        self.in_memory = not paths
+        self._parts: list[tuple[Rows, dict[str, str | None]]] = (
+            [(open_file(file, options), file.partition) for file in data_files(paths)]
+            if paths
+            else [(Loaded(numbered(load_frame(source, options), self.name)), {})]
+        )
+        self._names: dict[str, str] = {}
+        heads = [self._named(rows.head, rows, partition) for rows, partition in self._parts]
+        self._columns = {head.source: head.frame.columns for head in heads}
+        self.head = join_tables(heads, self.name)
+        names = self.head.frame.columns
+        check_limit("columns", len(names), f"Keep fewer columns in {self.name}.")
+        if patterns := [name for name in names if name == "*" or (name[:1], name[-1:]) == ("^", "$")]:
+            raise InputError(f"Polars takes the column name {listing(patterns)} for a pattern. Rename it.")
+
+    def size(self, wanted: Wanted = every) -> int:
+        """Roughly the bytes that the wanted columns take in memory."""
+        return sum(rows.size(wanted) for rows, _ in self._parts)
+
+    def batches(self, wanted: Wanted = every, size: int | None = None) -> Iterator[RawTable]:
+        """At least one table of about `size` bytes, each with the wanted columns in the same order."""
+        names = list(filter(wanted, self.head.frame.columns))
+        self._check_alike(names)
+        for rows, partition in self._parts:
+            for table in rows.batches(wanted, size):
+                frame = (table := self._named(table, rows, partition)).frame
+                blank = pl.repeat(None, frame.height, eager=True)
+                yield replace(
+                    table, frame=pl.DataFrame({n: frame.get_column(n, default=blank) for n in names})
+                )
+
+    def whole(self, wanted: Wanted = every) -> RawTable:
+        return join_tables(list(self.batches(wanted)), self.name)
+
+    def _named(self, table: RawTable, rows: Rows, partition: dict[str, str | None]) -> RawTable:
+        """Add the partition's columns, and spell each name as the first file to have it does."""
+        own = list(map(plain, table.frame.columns))
+        added = {
+            name: pl.lit(value, pl.String) for name, value in partition.items() if plain(name) not in own
+        }
+        frame = table.frame.with_columns(**added) if added else table.frame.clone()
+        if len(set(own)) == len(own) and not isinstance(rows, Json):
+            frame.columns = [self._names.setdefault(plain(name), name) for name in frame.columns]
+        return replace(table, frame=frame)
+
+    def _check_alike(self, names: list[str]) -> None:
+        """JSON keys come and go, and Parquet tables gain columns. Any other difference is a mistake."""
+        lacking = {source: sorted(set(names) - set(own)) for source, own in self._columns.items()}
+        source, odd = max(lacking.items(), key=lambda item: len(item[1]))
+        if not odd or all(isinstance(rows, Json) for rows, _ in self._parts):
+            return
+        if all(lacking.values()) or not all(isinstance(rows, Parquet) for rows, _ in self._parts):
+            other = next(other for other, own in self._columns.items() if odd[0] in own)
+            raise InputError(
+                f"{other} and {source} do not both have {listing(odd)}. "
+                "Give files with the same columns, or leave those out with --drop."
+            )
+        warn(f"Some files, such as {source}, do not have {listing(odd)}, which is blank in their rows.")
+
+
+def read_frame(source: Source, options: FileOptions = NO_OPTIONS) -> RawTable:
+    """The whole of a source."""
+    reader = Reader(source, options)
+    if not reader.in_memory and (size := reader.size()) > machine_memory():
+        raise InputError(
+            f"{reader.name} needs about {size / 1e9:.1f} GB, which is more memory than there is. Split it."
+        )
+    return reader.whole()
 
 
 def is_pandas(source: Source) -> bool:
@@ -32,73 +122,26 @@ def is_pandas(source: Source) -> bool:
 
 def describe(source: Source) -> str:
     """A source's name for messages and reports, never with a password."""
-    if is_url(source):
-        return public_url(str(source))
     if isinstance(source, str | os.PathLike):
-        return str(source)
+        return cloud_url(source) or (public_url(str(source)) if is_url(source) else str(source))
     if isinstance(source, list | tuple) and source:
         return describe(source[0]) + (f" and {len(source) - 1:,} more" if len(source) > 1 else "")
     return "the data frame"
 
 
 def source_files(source: Source) -> list[Path]:
-    """The files that a path, glob, folder or list of them stands for."""
+    """The files that a path, glob, folder, cloud URL or list of them stands for."""
+    return [Path(file.name) for path in _paths(source) for file in list_files(path)]
+
+
+def _paths(source: Source) -> list[PathName]:
     if isinstance(source, list | tuple):
-        return list(dict.fromkeys(path for item in source for path in source_files(item)))
-    if is_url(source) or not isinstance(source, str | os.PathLike):
-        return []
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
-    if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
-        return [path]
-    if os.path.isdir(path):  # noqa: PTH112
-        return _folder_files(path)
-    matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-    if not (files := [match for match in matches if match.is_file()]):
-        raise InputError(f"There is no file at {source}. Check the path.")
-    return files
-
-
-def read_frame(source: Source, options: FileOptions = NO_OPTIONS) -> RawTable:
-    """The whole of a source. The columns of text files stay text."""
-    name, files = describe(source), source_files(source)
-    tables = read_batches(files or load_frame(source, options), options, _every, None, name)
-    return join_tables(list(map(without_trimmings, tables) if files else tables), name)
-
-
-def read_head(source: list[Path] | pl.DataFrame, options: FileOptions, name: str) -> RawTable:
-    """Every column, and no rows."""
-    table = next(read_batches(source, options, _every, 0, name))
-    return replace(table, frame=table.frame.clear(), source=name)
-
-
-def read_batches(
-    source: list[Path] | pl.DataFrame, options: FileOptions, wanted: Wanted, rows: int | None, name: str
-) -> Iterator[RawTable]:
-    """At least one table of at most about `rows`, each with the same `wanted` columns in the same order."""
-    first = None
-    for table in _tables(source, options, wanted, rows, name):
-        check_limit("columns", table.frame.width, f"Keep fewer columns in {table.source}.")
-        if patterns := [n for n in table.frame.columns if n == "*" or (n[:1], n[-1:]) == ("^", "$")]:
-            raise InputError(f"Polars takes the column name {listing(patterns)} for a pattern. Rename it.")
-        if unwanted := [column for column in table.frame.columns if not wanted(column)]:
-            table = replace(table, frame=table.frame.drop(pl.selectors.by_name(unwanted)))
-        first = first or replace(table, frame=table.frame.clear())
-        yield _aligned(table, first)
-
-
-def _every(_column: str) -> bool:
-    return True
-
-
-def _tables(
-    source: list[Path] | pl.DataFrame, options: FileOptions, wanted: Wanted, rows: int | None, name: str
-) -> Iterator[RawTable]:
-    if isinstance(source, pl.DataFrame):
-        for start in batch_starts(source.height, rows):
-            yield numbered(source.slice(start, rows), name, start + 1)
-    else:
-        for path in [path for path in source if path.stat().st_size] or source:
-            yield from read_file(path, options, wanted, rows)
+        return [path for item in source for path in _paths(item)]
+    return (
+        [source]
+        if isinstance(source, str | os.PathLike) and (cloud_url(source) or not is_url(source))
+        else []
+    )
 
 
 def load_frame(source: Source, options: FileOptions) -> pl.DataFrame:
@@ -106,7 +149,10 @@ def load_frame(source: Source, options: FileOptions) -> pl.DataFrame:
     if is_url(source):
         return read_database(str(source), options.query)
     if is_pandas(source):
-        return _from_pandas(source)
+        levels = [name for name in source.index.names if name is not None and name not in source.columns]  # type: ignore[union-attr]
+        frame: Any = source.reset_index(levels) if levels else source  # type: ignore[union-attr]
+        names = unique_names([str(name) for name in frame.columns])
+        source = pl.DataFrame({name: _from_pandas(cells) for name, (_, cells) in zip(names, frame.items())})
     if not isinstance(source, pl.DataFrame | pl.LazyFrame):
         raise InputError(
             f"Cannot read this {type(source).__name__}. Give a path, a URL, or a pandas or Polars frame."
@@ -114,18 +160,9 @@ def load_frame(source: Source, options: FileOptions) -> pl.DataFrame:
     return flatten(source.collect() if isinstance(source, pl.LazyFrame) else source)
 
 
-def _from_pandas(frame: Any) -> pl.DataFrame:
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(levels) if levels else frame
-    names = [str(name) for name in frame.columns]
-    if len(set(names)) < len(names) or "" in names:
-        names = list(unique_names(names))
-    return pl.DataFrame(
-        [_from_pandas_column(cells).alias(name) for name, (_, cells) in zip(names, frame.items())]
-    )
-
-
-def _from_pandas_column(cells: Any) -> pl.Series:
+def _from_pandas(cells: Any) -> pl.Series:
+    if getattr(cells.dtype, "tz", None):  # Polars knows no zone such as +05:30
+        cells = cells.dt.tz_convert("UTC")
     if not str(cells.dtype).startswith(("period", "interval", "complex")):
         try:
             return pl.Series(pl.from_pandas(cells.rename("")))
@@ -136,26 +173,12 @@ def _from_pandas_column(cells: Any) -> pl.Series:
     )
 
 
-def _folder_files(folder: Path) -> list[Path]:
-    def is_data(path: Path) -> bool:
-        hidden = any(part.startswith((".", "_", "~$")) for part in path.relative_to(folder).parts)
-        known = path.suffix.lower() in SUFFIXES + PACKED and path.stem.lower() != "readme"
-        return known and not hidden and path.is_file()
-
-    if not (files := sorted(filter(is_data, folder.rglob("*")))):
-        raise InputError(f"The folder {folder} has no CSV, Parquet, JSON Lines or Excel files.")
-    return files
+def read_head(source: Any, options: FileOptions, name: str) -> RawTable:
+    return replace(Reader(source, options).head, source=name)
 
 
-def _aligned(table: RawTable, first: RawTable) -> RawTable:
-    names, own = first.frame.columns, table.frame.columns
-    if own == names:
-        return table
-    found = {name: matching(name, own) for name in names}
-    odd = [name for name in names if not found[name]] + [name for name in own if name not in found.values()]
-    if odd:
-        raise InputError(
-            f"{first.source} and {table.source} do not both have {listing(odd)}. "
-            "Give files with the same columns, or leave those out with --drop."
-        )
-    return replace(table, frame=pl.DataFrame({name: table.frame[str(found[name])] for name in names}))
+def read_batches(
+    source: Any, options: FileOptions, wanted: Wanted, rows: int | None, name: str
+) -> Iterator[RawTable]:
+    reader = Reader(source, options)
+    return reader.batches(wanted, rows and rows * 16 * sum(map(wanted, reader.head.frame.columns)))

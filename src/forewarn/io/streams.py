@@ -1,120 +1,94 @@
-"""A file's bytes and text, whatever its compression and encoding."""
+"""A file's text, whatever its compression and encoding."""
 
-import bz2
-import gzip
+import codecs
 import io
-import lzma
+import re
 import shutil
-import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-import charset_normalizer
+from xopen import xopen
 
 from forewarn.errors import InputError
+from forewarn.io.locations import DataFile, reading
+from forewarn.io.scratch import Scratch
+from forewarn.limits import LIMITS, check_limit
 
-_BLOCK = 1 << 16
-# Among all code pages, a few accents or a pound sign are too little to tell Western text from others.
-_USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
-
-
-def _open_zip(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX")]
-        if len(members) != 1 or members[0].flag_bits & 1:
-            raise InputError(f"{path} does not hold exactly one unencrypted file. Unpack it first.")
-        return archive.open(members[0])
+_BLOCK = 1 << 18
+_UNICODE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+_LATIN, _OTHER = ["utf-8", "cp1252", "cp1250"], ["cp1251", "cp932", "gb18030"]
 
 
-def _open_zstd(path: Path) -> IO[bytes]:
-    import pyarrow
+class TextFile:
+    """A file that has been read through once, for its unpacked size and its encoding."""
 
-    return io.BufferedReader(pyarrow.input_stream(str(path), compression="zstd"))
+    def __init__(self, file: DataFile, encoding: str | None) -> None:
+        self.file, self.name = file, file.name
+        with reading(file.name), xopen(file.path, "rb", threads=0) as stream:
+            first = block = stream.read(_BLOCK)
+            self.is_json_array = (
+                re.match(rb"\s*\[\s*[{\]]", first.translate(None, b"\0\xef\xbb\xbf\xfe\xff")) is not None
+            )
+            self.size, line, sample = 0, 0, b""
+            while block:
+                if not sample and not block.isascii():
+                    sample = block = block + stream.readline(_BLOCK)
+                self.size += len(block)
+                line = 0 if b"\n" in block or b"\r" in block else line + len(block)
+                if self.is_json_array:
+                    check_limit("bytes in a JSON array", self.size, f"Export {file.name} as JSON Lines.")
+                elif line > (most := LIMITS["bytes in a line"]):
+                    raise InputError(
+                        f"{file.name} has a line of over {most:,} bytes. Export one row to a line."
+                    )
+                block = stream.read(_BLOCK)
+        self.encoding = codecs.lookup(encoding or _detect_encoding(first, sample)).name
+        self.line_size = len(first) // (max(first.count(b"\n"), first.count(b"\r")) + 1) + 1
+        self.start = first.decode(self.encoding, "replace").lstrip("\ufeff")
 
+    @contextmanager
+    def open(self) -> Iterator[IO[str]]:
+        """The text, in which every line ends in a newline alone."""
+        with reading(self.name), xopen(self.file.path, "rb", threads=0) as stream:
+            yield io.TextIOWrapper(stream, "utf-8-sig" if self.encoding == "utf-8" else self.encoding)
 
-_UNPACKERS: dict[bytes, Any] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-    b"PK\x03\x04": _open_zip,
-    b"\x28\xb5\x2f\xfd": _open_zstd,
-}
+    @contextmanager
+    def plain(self) -> Iterator[Path]:
+        """The file itself if Polars can read it as it is, and otherwise an unpacked copy in UTF-8."""
+        unpacked = self.size == self.file.path.stat().st_size
+        if unpacked and self.encoding == "utf-8" and not re.search(r"\r[^\n]", self.start):
+            yield self.file.path
+            return
 
+        def copy(path: Path) -> None:
+            with path.open("w", encoding="utf-8", newline="") as file:
+                shutil.copyfileobj(text, file, 1 << 22)
 
-def signature(path: Path) -> bytes:
-    with reading(path), path.open("rb") as file:
-        return file.read(8)
-
-
-def is_packed(path: Path) -> bool:
-    return signature(path).startswith(tuple(_UNPACKERS))
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Tell of a file that is unreadable, damaged or not in its encoding."""
-    try:
-        yield
-    except UnicodeError as error:
-        codec = getattr(error, "encoding", "the expected")
-        raise InputError(f"{path} is not all {codec} text. Name its encoding with --encoding.") from None
-    except _DAMAGE as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
-
-
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    start = signature(path)
-    unpack = next((opener for mark, opener in _UNPACKERS.items() if start.startswith(mark)), None)
-    with reading(path), unpack(path) if unpack else path.open("rb") as stream:
-        yield stream
-
-
-@contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
-    """Text in which every line ends in a newline alone."""
-    with open_bytes(path) as stream:
-        yield io.TextIOWrapper(stream, "utf-8-sig" if _is_utf8(encoding) else encoding)
-
-
-def find_encoding(path: Path) -> str:
-    sample = _telling_block(path)
-    guess = charset_normalizer.from_bytes(sample, cp_isolation=_USUAL_ENCODINGS, threshold=10).best()
-    if guess is None:
-        raise InputError(f"Cannot tell the encoding of {path}. If it is text, name one with --encoding.")
-    return guess.encoding
+        with self.open() as text:
+            scratch = Scratch()
+            yield scratch.keep(copy)
 
 
-@contextmanager
-def plain_file(path: Path, encoding: str) -> Iterator[Path]:
-    """The file itself if Polars can read it as it is, and otherwise an unpacked UTF-8 copy."""
-    with open_bytes(path) as stream:
-        head = stream.read(_BLOCK)
-    if _is_utf8(encoding) and not is_packed(path) and b"\r" not in head[:-1].replace(b"\r\n", b""):
-        yield path
-        return
-    with ExitStack() as stack:
-        copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="forewarn-"))) / "plain"
-        with open_text(path, encoding) as text, copy.open("w", encoding="utf-8", newline="") as file:
-            shutil.copyfileobj(text, file, 1 << 22)
-        yield copy
+def _detect_encoding(first: bytes, sample: bytes) -> str:
+    """Judge by the first block of the file, and the first block that is not ASCII."""
+    wide = first.count(0) > len(first) / 20 or first.startswith((codecs.BOM_LE, codecs.BOM_BE))
+    if not (wide or sample) or first.startswith(codecs.BOM_UTF8):
+        return "utf-8"
+    import chardet
 
-
-def _is_utf8(encoding: str) -> bool:
-    return encoding.lower().replace("-", "").replace("_", "") in ("ascii", "utf8", "utf8sig")
-
-
-def _telling_block(path: Path) -> bytes:
-    """The first block that is not ASCII, ending on a whole character; or else the first block."""
-    with open_bytes(path) as stream:
-        first = block = stream.read(_BLOCK)
-        while block and block.isascii():
-            block = stream.read(_BLOCK)
-        while not block[-2:].isascii() and len(block) < 2 * _BLOCK and (more := stream.read(4)):
-            block += more
-    return block or first
+    # Among dates and figures a few words would go unnoticed, and a lone accent is no sign of another script.
+    words = b" ".join(w for w in dict.fromkeys(re.findall(rb"[@-\xff]+", sample)) if not w.isascii()) + b" "
+    latin = not re.search(rb"[\x80-\xff]{2}|[\x81-\x83]", words)
+    choices = _UNICODE if wide else _LATIN if latin else _LATIN + _OTHER
+    guesses = chardet.detect_all(
+        first if wide else words,
+        ignore_threshold=True,
+        include_encodings=choices,
+        no_match_encoding=choices[0],
+        compat_names=False,
+    )
+    # Windows-1252 is by far the commonest code page, so it wins a near tie.
+    best = max(guesses, key=lambda guess: guess["confidence"] + 0.01 * (guess["encoding"] == "cp1252"))
+    return best["encoding"] or "cp1252"

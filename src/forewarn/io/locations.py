@@ -1,0 +1,163 @@
+"""The files that a path, folder, glob, zip or cloud URL stands for."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+import fsspec
+import polars as pl
+from fsspec.implementations.local import LocalFileSystem
+
+from forewarn.errors import InputError
+from forewarn.io.scratch import Scratch
+
+PARQUET, JSON = (".parquet", ".pq"), (".jsonl", ".ndjson", ".json")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_TEXT = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".gz", ".bz2", ".xz", ".zst", ".zip")
+_LAKES = {"Delta": ("_delta_log", "*"), "Iceberg": ("metadata", "*.metadata.json"), "Hudi": (".hoodie", "*")}
+
+
+@dataclass
+class DataFile:
+    """One file, which `name` stands for in messages."""
+
+    system: fsspec.AbstractFileSystem
+    key: str
+    name: str
+    partition: dict[str, str | None] = field(default_factory=dict)
+    """The columns that the names of its folders give, as in `date=2024-03-01/`."""
+
+    @cached_property
+    def path(self) -> Path:
+        """The file on this machine. One in a bucket or a zip is copied here, once."""
+        if isinstance(self.system, LocalFileSystem):
+            return Path(self.key)
+        self._scratch = Scratch()
+
+        def fetch(path: Path) -> None:
+            with reading(self.name):
+                self.system.get_file(self.key, str(path))
+
+        return self._scratch.keep(fetch, self.suffix)
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.key).suffix.lower()
+
+    @cached_property
+    def start(self) -> bytes:
+        with reading(self.name), self.path.open("rb") as file:
+            return file.read(8)
+
+
+@contextmanager
+def reading(name: str, kind: str = "", verb: str = "read") -> Iterator[None]:
+    """Report a library's failure on a file as an InputError. The libraries share no type of exception."""
+    try:
+        yield
+    except (InputError, Warning, MemoryError):
+        raise
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{name} is not all {error.encoding} text. Name its encoding with --encoding."
+        ) from None
+    except (Exception, pl.exceptions.PanicException) as error:
+        reason = str(getattr(error, "strerror", None) or error).partition("\n")[0][:200].rstrip(".")
+        remedy = "Export it again." if kind else "Check the file, the access to it and the room on the disk."
+        raise InputError(f"Cannot {verb} {name}{kind and f' as {kind}'}: {reason}. {remedy}") from None
+
+
+def is_url(source: object) -> bool:
+    return isinstance(source, str) and re.match(r"(?i)[a-z][a-z0-9]+(\+\w+)?://", source) is not None
+
+
+def cloud_url(source: object) -> str | None:
+    """The source as a URL of S3, Google Cloud Storage or Azure, if it is one. A Path drops one slash."""
+    text = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    match = re.fullmatch(r"(s3a?|gc?s|abfss?|az):/+(.*)", text.replace(os.sep, "/"))
+    return match and f"{match[1]}://{match[2]}"
+
+
+def cloud_system(url: str) -> tuple[fsspec.AbstractFileSystem, str]:
+    """The file system of a cloud URL, and the key within it."""
+    try:
+        return fsspec.url_to_fs(url, use_listings_cache=False)
+    except ImportError:
+        raise InputError(f"{url} needs an extra: pip install 'forewarn[cloud]'.") from None
+
+
+def list_files(source: str | os.PathLike[str]) -> list[DataFile]:
+    """The files of one path, folder, glob or cloud URL. None of them is opened."""
+    text = (url := cloud_url(source)) or os.fspath(source)
+    with reading(text):
+        system, key = cloud_system(url) if url else (LocalFileSystem(), os.path.expanduser(text))  # noqa: PTH111
+        key = key if url else system._strip_protocol(key)
+        if text and system.isdir(key):
+            keys = _data_keys(system, key.rstrip("/"), text)
+        elif system.isfile(key):
+            keys = [key]
+        else:
+            found = system.glob(key, detail=True).items() if text else ()
+            keys = sorted(k for k, info in found if info["type"] == "file" and not re.search(r"/\.[^/]*$", k))
+        if not keys:
+            raise InputError(f"There is no file at {text}. Check the path.")
+        _refuse_lakes(system, keys)
+    prefix = url.partition("//")[0] + "//" if url else ""
+    here = "" if url or Path(text).is_absolute() else f"{Path.cwd().as_posix()}/"
+    return [DataFile(system, key, prefix + key.removeprefix(here)) for key in keys]
+
+
+def data_files(sources: list[str | os.PathLike[str]]) -> list[DataFile]:
+    """The files to read, with zips opened, empty files left out and partition columns found."""
+    named = {file.name: file for source in sources for file in list_files(source)}
+    files = [member for file in named.values() for member in _members(file)]
+    folders = [re.findall(r"(?<![^/])([^/=]+)=([^/]*)/", file.name) for file in files]
+    # A folder that the user spelled out, and that holds every file, is only where the data is kept.
+    above = {p for p in set(folders[0]).intersection(*folders) if "=".join(p) in os.fspath(sources[0])}
+    for file, pairs in zip(files, folders):
+        for column, value in (pair for pair in pairs if pair not in above):
+            file.partition[unquote(column)] = (
+                None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+            )
+    return [file for file in files if file.start] or files
+
+
+def _members(file: DataFile) -> list[DataFile]:
+    if not file.start.startswith(b"PK\x03\x04") or file.suffix in WORKBOOKS:
+        return [file]
+    with reading(file.name, "a zip"):
+        system = fsspec.filesystem("zip", fo=LocalFileSystem().open(str(file.path)))
+        system.archive = file  # so that a downloaded zip lasts as long as its members
+        return [DataFile(system, key, f"{file.name}/{key}") for key in _data_keys(system, "", file.name)]
+
+
+def _data_keys(system: fsspec.AbstractFileSystem, folder: str, name: str) -> list[str]:
+    hidden = re.compile(r"(?i)(^|/)([._]|~\$|readme(\.\w+)?$)")
+    keys = sorted(
+        key for key in system.find(folder) if key[-1] != "/" and not hidden.search(key[len(folder) :])
+    )
+    known = [key for key in keys if key.lower().endswith(_TEXT + PARQUET + JSON + WORKBOOKS)]
+    # Athena and BigQuery give their files no suffix.
+    if not (keys := known or [key for key in keys if len(keys) == 1 or not PurePosixPath(key).suffix]):
+        raise InputError(f"{name} holds no CSV, Parquet, JSON Lines or Excel files.")
+    return keys
+
+
+def _refuse_lakes(system: fsspec.AbstractFileSystem, keys: list[str]) -> None:
+    """Such a table keeps the files of its old versions, so reading them all would count rows twice."""
+    parents = (PurePosixPath(key).parents[:-1] for key in keys if key.endswith(PARQUET))
+    for folder in {str(folder) for above in parents for folder in above if "=" not in folder.name}:
+        for kind, (marker, pattern) in _LAKES.items():
+            if system.isdir(place := f"{folder}/{marker}") and fnmatch.filter(
+                system.ls(place, False), pattern
+            ):
+                raise InputError(
+                    f"{folder} is a table in the {kind} format, whose files keep replaced and deleted rows. "
+                    f"Export it to Parquet or, in Python, give the frame that a {kind} library reads."
+                )
