@@ -26,10 +26,13 @@ __all__ = [
     "read_numbers",
     "read_times",
     "recognise",
+    "table_levels",
     "table_values",
 ]
 
 DATE_PARTS = ("days", "weekday", "month")
+TRUTHS = dict.fromkeys(("1", "t", "y", "yes"), "true") | dict.fromkeys(("0", "f", "n", "no"), "false")
+"""The other spellings, in lower case, of the levels of a true-or-false column."""
 
 
 class TableColumn(msgspec.Struct, frozen=True):
@@ -42,7 +45,8 @@ class TableColumn(msgspec.Struct, frozen=True):
     levels: tuple[str, ...] = ()
     """Sorted canonical texts, with "" for a missing value."""
     part: str = ""
-    """Of a date: whole "days" since 1970, the "weekday" (Monday is 1) or the "month"."""
+    """Of a date: whole "days" since 1970, the "weekday" (Monday is 1), the "month", or the "age" in days at
+    the table's export. An age is read as "days", and `TableInputs` then counts it back."""
     boolean: bool = False
     """Whether the levels are "false" and "true", however the source spells them."""
 
@@ -52,7 +56,8 @@ class TableColumn(msgspec.Struct, frozen=True):
 
     @property
     def reading(self) -> str:
-        return {"": self.source, "days": self.source}.get(self.part, f"{self.part} of {self.source}")
+        plain = {"": self.source, "days": self.source, "age": f"days since {self.source}"}
+        return plain.get(self.part, f"{self.part} of {self.source}")
 
     @property
     def has_values(self) -> bool:
@@ -104,10 +109,11 @@ def _describe(raw: RawTable, name: str, role: str, options: FileOptions, order: 
     column = TableColumn(name, name, role, spelling)
     if column.categorical:
         evidence = number_evidence(raw, name)
-        column = msgspec.structs.replace(
-            column, boolean=role == CATEGORY and 0 < evidence.truths == evidence.filled
-        )
-        codes, keys = _keys(raw, column, options)
+        # PostgreSQL writes them as letters.
+        letters = role == CATEGORY and raw.study(code_column, name).keys.head(3).to_list() == ["f", "t"]
+        boolean = role == CATEGORY and (letters or 0 < evidence.truths == evidence.filled)
+        column = msgspec.structs.replace(column, boolean=boolean)
+        codes, keys = table_levels(raw, column, options)
         held = np.bincount(codes % len(keys), minlength=len(keys)) > 0
         column = msgspec.structs.replace(column, levels=tuple(keys.filter(held).unique().sort()))
         warn_of_lookalikes(name, column.levels)
@@ -118,7 +124,7 @@ def _describe(raw: RawTable, name: str, role: str, options: FileOptions, order: 
 
 def _values(raw: RawTable, column: TableColumn, options: FileOptions) -> np.ndarray:
     if column.categorical:
-        codes, keys = _keys(raw, column, options)
+        codes, keys = table_levels(raw, column, options)
         places = keys.cast(pl.Enum(column.levels), strict=False).to_physical().cast(pl.Float64)
         warn_of_lookalikes(column.source, keys.filter(places.is_null()).to_list(), column.levels)
         return places.fill_null(-1).to_numpy()[codes]
@@ -127,7 +133,7 @@ def _values(raw: RawTable, column: TableColumn, options: FileOptions) -> np.ndar
     return finite(judged_numbers(raw, column.source, options, column.spelling))
 
 
-def _keys(raw: RawTable, column: TableColumn, options: FileOptions) -> tuple[np.ndarray, pl.Series]:
+def table_levels(raw: RawTable, column: TableColumn, options: FileOptions) -> tuple[np.ndarray, pl.Series]:
     """Each row's position among some canonical texts, the last of which is "" for a missing value."""
     coded: Coded
     if column.role == CODE:
@@ -136,7 +142,7 @@ def _keys(raw: RawTable, column: TableColumn, options: FileOptions) -> tuple[np.
         coded = raw.study(code_column, raw.find(column.source))
     keys = coded.keys
     if column.boolean:
-        keys = keys.str.to_lowercase().replace({"1": "true", "0": "false"} | dict.fromkeys(NO_VALUE, ""))
+        keys = keys.str.to_lowercase().replace(TRUTHS | dict.fromkeys(NO_VALUE, ""))
     return coded.codes, keys.extend_constant("", 1)
 
 

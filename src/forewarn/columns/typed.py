@@ -8,7 +8,8 @@ import polars as pl
 from forewarn.columns import names
 from forewarn.columns.dates import NO_TIME, TimeEvidence, check_timezone, parse_times, time_spelling
 from forewarn.columns.identifiers import code_column, code_identifiers
-from forewarn.columns.numbers import judged_numbers
+from forewarn.columns.numbers import judged_numbers, number_evidence
+from forewarn.columns.roles import CATEGORY, find_role
 from forewarn.errors import InputError, listing
 from forewarn.io.options import NO_OPTIONS, FileOptions
 from forewarn.io.raw import RawTable
@@ -29,6 +30,7 @@ _LEAVING = (
     "bad",
     "fraud",
 )
+_MOST_WHOLE_CLASSES, _MOST_FRACTIONAL_CLASSES, _MOST_NEGATIVE = 20, 10, 0.1
 _NO_LABEL = ["nan", "null", "n/a", "#n/a", "<na>", "\\n"]
 
 
@@ -58,13 +60,20 @@ def read_times(
 
 
 def read_classes(
-    raw: RawTable, name: str, positive: object = None, classes: Sequence[str] | None = None
+    raw: RawTable,
+    name: str,
+    positive: object = None,
+    classes: Sequence[str] | None = None,
+    options: FileOptions = NO_OPTIONS,
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each row's class (-1 where it has none), and the classes. Of two, the positive one is last.
 
-    Case and padding make no difference. Given `classes`, another file is read the same way.
+    Case and padding make no difference. Given `classes`, another file is read the same way. A target
+    with no classes at all, `()`, is an amount, and is read as numbers of at least 0.
     """
     name = raw.find(name)
+    if classes == ():
+        return _read_amounts(raw, name, options), ()
     coded = code_column(raw.frame[name], _NO_LABEL)
     counts = np.bincount(coded.codes[coded.codes >= 0], minlength=len(coded.keys))
     labels = {label: int(count) for label, count in zip(coded.keys, counts) if count}
@@ -80,6 +89,29 @@ def read_classes(
     return np.array([*places, -1], np.int64)[coded.codes], classes
 
 
+def holds_amounts(raw: RawTable, name: str, options: FileOptions) -> bool:
+    """Whether a target has too many different numbers for them to be classes."""
+    evidence = number_evidence(raw, name)
+    most = _MOST_FRACTIONAL_CLASSES if evidence.fractional else _MOST_WHOLE_CLASSES
+    return (
+        raw.frame[name].n_unique() > most
+        and find_role(raw, name, options) != CATEGORY
+        and evidence.numeric > 0
+    )
+
+
+def _read_amounts(raw: RawTable, name: str, options: FileOptions) -> np.ndarray:
+    """A few negative amounts, such as net refunds, count as 0. A blank is -1."""
+    amounts = read_numbers(raw, name, options)
+    known = np.isfinite(amounts)
+    if (amounts < 0).sum() > _MOST_NEGATIVE * known.sum():
+        raise InputError(
+            f"{raw.cell(name, int((amounts < 0).argmax()))} is one of many negative values, and an amount is "
+            "predicted as zero or more. Predict gains and losses apart, or give --target-type classes."
+        )
+    return np.where(known, np.maximum(amounts, 0), -1)
+
+
 def _find_classes(labels: dict[str, int], name: str, positive: object) -> list[str]:
     yes_or_no = _is_yes_or_no(set(map(str.casefold, labels)))
     commonest: dict[object, str] = {}
@@ -88,7 +120,7 @@ def _find_classes(labels: dict[str, int], name: str, positive: object) -> list[s
     check_limit("classes", len(commonest), f"Check that {name!r} is the column to predict.")
     classes = sorted(commonest.values(), key=_natural)
     if positive is None:
-        return sorted(classes, key=_affirmation) if len(classes) == 2 else classes
+        return _outcome_last(classes, name) if len(classes) == 2 else classes
     place = _place(str(positive).strip().removesuffix(".0"), classes)
     if place is None:
         raise InputError(f"--positive {positive!r} is not in column {name!r}, which has {listing(classes)}.")
@@ -115,8 +147,20 @@ def _natural(label: str) -> tuple[int, str]:
     return int(label) if label.removeprefix("-").isdecimal() and len(label) < 19 else 2**63, label.casefold()
 
 
-def _affirmation(label: str) -> int:
+def _outcome_last(classes: list[str], name: str) -> list[str]:
+    """Put the affirmative or the loss last. Which of any other two classes is to be flagged cannot be told."""
+    marked = [label for label in classes if _names_the_outcome(label)]
+    denied = [label for label in classes if label.casefold().rstrip(".") in _NO]
+    if len(marked) == 1:
+        return sorted(classes, key=marked.__contains__)
+    if len(denied) == 1:
+        return sorted(classes, key=denied.__contains__, reverse=True)
+    raise InputError(
+        f"Column {name!r} has the classes {listing(classes)}. Say which of them to predict and flag, "
+        f"with --positive {classes[0]!r} or --positive {classes[1]!r}."
+    )
+
+
+def _names_the_outcome(label: str) -> bool:
     word = label.casefold().rstrip(".")
-    if word in _NO or word.startswith(("not ", "no ", "non", "not_", "no_")):
-        return -1
-    return int(word in _YES or word.startswith(_LEAVING))
+    return word in _YES or word.startswith(_LEAVING)

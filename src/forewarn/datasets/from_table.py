@@ -2,30 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
+from msgspec.structs import replace
 
-from forewarn.checks.leaks import GIVES_AWAY, leak_error, lone_aucs
-from forewarn.columns.dates import NO_TIME
+from forewarn.checks.answers import Answers, leak_error
+from forewarn.checks.broken_columns import column_profiles
+from forewarn.checks.leaks import table_leaks
 from forewarn.columns.names import usual_columns
-from forewarn.columns.roles import CATEGORY, CODE, DATE, IDENTIFIER, find_role
-from forewarn.columns.tables import infer_columns, read_classes, read_keys, read_numbers, read_times
+from forewarn.columns.roles import CATEGORY, CODE, IDENTIFIER, find_role
+from forewarn.columns.tables import infer_columns, read_classes, read_keys
+from forewarn.columns.typed import holds_amounts
 from forewarn.datasets.dataset import Dataset
 from forewarn.datasets.descriptions import column_uses, file_name, table_reading, table_subject
 from forewarn.datasets.overlap import fingerprint, overlap_caveat
+from forewarn.datasets.table_dates import counted_back
 from forewarn.datasets.table_rows import TableRows, with_labels
+from forewarn.datasets.table_split import HELD_OUT_ONE_IN, row_times, split_rows
 from forewarn.errors import InputError
 from forewarn.findings.figures import counted
 from forewarn.findings.records import ColumnUse
 from forewarn.fitted.table_inputs import TableInputs
+from forewarn.fitted.usual import Usual
+from forewarn.io.matching import matching
 from forewarn.io.sources import FileOptions, RawTable
-from forewarn.learners.splits import dealt_splits
 from forewarn.progress import announce
 from forewarn.scoring.predictions import check_free
 from forewarn.training.examples import Examples
 
-_HELD_OUT_ONE_IN = 5
 _FEWEST_ROWS, _FEWEST_OF_A_CLASS, _FEWEST_GROUPS = 20, 5, 20
+_UNSEEN = "which the model had not seen"
 
 
 @dataclass(frozen=True)
@@ -39,70 +46,113 @@ class TableChoices:
     drop: Sequence[str] = ()
     keep: Sequence[str] = ()
     roles: dict[str, str] | None = None
+    target_type: str | None = None
+    as_of: str | date | None = None
+    where: str | None = None
+    force: bool = False
 
 
 def table_dataset(
     whole: RawTable, test: RawTable | None, choices: TableChoices, options: FileOptions, seed: int
 ) -> Dataset:
     announce("Working out the columns")
-    labels, classes = read_classes(whole, choices.target, choices.positive)
+    labels, classes, notes = _read_target(whole, choices, options)
     raw, labels = with_labels(whole, labels)
     _check_classes(labels, classes, choices.target)
     customer = _customer(raw, choices, options)
     special = _special_columns(raw, choices, customer)
     named = {role: name for name, role in special.items()}
-    columns = infer_columns(raw, [n for n in raw.frame.columns if n not in special], choices.roles, options)
-    passed = {
-        customer,
-        named.get("group"),
-        *(column.source for column in columns if column.role == IDENTIFIER),
-    }
+    described = infer_columns(raw, [n for n in raw.frame.columns if n not in special], choices.roles, options)
+    usable = [column for column in described if column.has_values]
+    if not usable:
+        raise InputError(
+            f"{raw.source} has no column to learn from: the others are constants or identifiers."
+        )
+    columns, export, dated = counted_back(raw, usable, named.get("as of", choices.as_of), options)
+    passed = {customer, named.get("group"), *(c.source for c in described if c.role == IDENTIFIER)}
     identifiers = sorted((name for name in raw.frame.columns if name in passed), key=lambda n: n != customer)
     check_free(*identifiers)
     inputs = TableInputs(
         options.layout,
-        tuple(column for column in columns if column.has_values),
+        columns,
         named["target"],
         tuple(identifiers),
         named.get("weight"),
         named.get("group"),
         named.get("time to event"),
+        choices.where,
+        export,
+        Usual(column_profiles(raw, columns, options)),
     )
-    if not inputs.columns:
-        raise InputError(
-            f"{raw.source} has no column to learn from: the others are constants or identifiers."
-        )
-    rows = TableRows(raw, labels, classes, inputs, options)
+    rows = TableRows(
+        raw, labels, classes, inputs, options, export.day if export and not export.by_row else None
+    )
+    answers = Answers([*map(raw.find, choices.keep)], choices.force, {c.name: c.source for c in columns})
     _check_weights_and_groups(rows.examples, inputs)
-    _check_leaks(rows.examples, inputs, [raw.find(name) for name in choices.keep])
-    if test is not None:
-        tested = TableRows(
-            *with_labels(test, read_classes(test, inputs.target, classes=classes)[0]),
-            classes,
-            inputs,
-            options,
+    _check_leaks(rows.examples, inputs, answers)
+    if rows.copies:
+        notes.append(
+            f"{rows.copies:,} rows are copies of others, so each stays with its original in every split. If "
+            "they were added to balance the classes, leave them out: they inflate the probabilities."
         )
+    if test is not None:
+        labelled = with_labels(test, read_classes(test, inputs.target, classes=classes, options=options)[0])
+        tested = TableRows(*labelled, classes, inputs, options)
         development, held_out, outcomes = rows.examples, tested.examples, tested.held_out()
         names = development.candidates
         caveat = overlap_caveat(fingerprint(development, names), held_out, names)
-        judged_on = f"the rows of {file_name(test.source)}, {caveat or 'which no choice has seen'}"
+        judged_on = f"the rows of {file_name(test.source)}, {caveat or _UNSEEN}"
     else:
-        times = None if "time" not in named else _times(raw, named["time"], options)[rows.order]
-        train, held = _split(rows.examples, times, seed)
+        time = choices.time and raw.find(choices.time)
+        train, held = split_rows(
+            rows.examples, row_times(raw, time, options)[rows.order] if time else None, seed
+        )
         development, held_out, outcomes = rows.examples[train], rows.examples[held], rows.held_out(held)
         _check_classes(development.labels, classes, choices.target, 2)
-        kind = "rows" if inputs.group is None else f"values of {inputs.group}"
-        which = f"a fifth of the {kind}" if times is None else "the latest fifth of the rows"
-        judged_on = f"{which}, which no choice has seen"
-    uses = [ColumnUse(name, role) for name, role in special.items()] + column_uses(columns)
-    reading = table_reading(whole, len(labels), uses)
+        judged_on = f"{_held_out_rows(inputs.group, bool(time))}, {_UNSEEN}"
+    details = {"not used": "dropped with --drop", "target": "" if classes else "an amount"}
+    uses = [ColumnUse(name, role, details.get(role, "")) for name, role in special.items()]
+    reading = table_reading(whole, len(labels), uses + column_uses(described))
+    reading = replace(reading, notes=(*reading.notes, *notes, *dated))
     subject = table_subject(inputs.target, classes, raw.source, judged_on)
     return Dataset(development, held_out, rows.examples, outcomes, inputs, subject, reading)
+
+
+def _held_out_rows(group: str | None, timed: bool) -> str:
+    if timed:
+        return f"the latest rows of other values of {group}" if group else "the latest fifth of the rows"
+    return f"a fifth of the values of {group}" if group else "a fifth of the rows"
+
+
+def _read_target(
+    raw: RawTable, choices: TableChoices, options: FileOptions
+) -> tuple[np.ndarray, tuple[str, ...], list[str]]:
+    """The labels, the classes (none for an amount), and a note wherever the kind of target was a guess."""
+    name, kind = raw.find(choices.target), choices.target_type
+    if kind == "amount" and choices.positive is not None:
+        raise InputError("--positive names a class, and an amount has none. Leave it out.")
+    if kind == "amount" or (kind is None and choices.positive is None and holds_amounts(raw, name, options)):
+        labels, classes = read_classes(raw, name, classes=(), options=options)
+        guess = f"{name!r} is taken for an amount. If its numbers are classes, give --target-type classes."
+    else:
+        labels, classes = read_classes(raw, name, choices.positive)
+        numbered = len(classes) > 2 and all(label.replace(".", "", 1).isdecimal() for label in classes)
+        guess = numbered * (
+            f"{name!r} is taken for {len(classes)} classes. If it is an amount, give --target-type amount."
+        )
+    return labels, classes, [guess] if guess and kind is None else []
 
 
 def _check_classes(
     labels: np.ndarray, classes: tuple[str, ...], target: str, least: int = _FEWEST_OF_A_CLASS
 ) -> None:
+    if not classes:
+        if len(labels) < 4 * least or (labels != np.median(labels)).sum() < least:
+            raise InputError(
+                f"There is too little to learn from: {target!r} has {counted(len(labels), 'amount')} to train on. "
+                f"Give at least {_FEWEST_ROWS} rows, of which {_FEWEST_OF_A_CLASS} differ from the rest."
+            )
+        return
     counts = np.bincount(labels, minlength=len(classes))
     if (counts >= least).sum() < 2 or (least == _FEWEST_OF_A_CLASS and len(labels) < _FEWEST_ROWS):
         found = ", ".join(f"{count:,} of {name!r}" for name, count in list(zip(classes, counts))[:8])
@@ -114,14 +164,15 @@ def _check_classes(
 
 def _check_weights_and_groups(examples: Examples, inputs: TableInputs) -> None:
     if len(weighed := np.unique(examples.labels[examples.weights > 0])) < 2:
+        only = examples.classes[weighed[0]] if examples.classes else float(weighed[0])
         raise InputError(
-            f"The weight {inputs.weight!r} is zero wherever {inputs.target!r} is not "
-            f"{examples.classes[weighed[0]]!r}. Give two classes some weight."
+            f"The weight {inputs.weight!r} is zero wherever {inputs.target!r} is not {only!r}. Give two "
+            "outcomes some weight."
         )
-    if examples.units < _HELD_OUT_ONE_IN:
+    if examples.units < HELD_OUT_ONE_IN:
         raise InputError(
             f"--group {inputs.group!r} has only {counted(examples.units, 'value')}, too few to split. "
-            f"Give a column with at least {_HELD_OUT_ONE_IN}, such as the customer."
+            f"Give a column with at least {HELD_OUT_ONE_IN}, such as the customer."
         )
 
 
@@ -149,39 +200,15 @@ def _special_columns(raw: RawTable, choices: TableChoices, customer: str | None)
     for role, name in stated.items():
         if name is not None and special.setdefault(raw.find(name), role) != role:
             raise InputError(f"The column {name!r} is given two roles. Name it in one option only.")
+    if isinstance(choices.as_of, str) and (dating := matching(choices.as_of, raw.frame.columns)):
+        special[dating] = "as of"  # it may be the --time too
     if customer is not None and customer not in special:
         repeats = choices.group is None and read_keys(raw, customer).drop_nulls().is_duplicated().any()
         special[customer] = "group" if repeats else IDENTIFIER
     return {raw.find(name): "not used" for name in choices.drop} | special
 
 
-def _check_leaks(examples: Examples, inputs: TableInputs, keep: list[str]) -> None:
-    sources = {column.name: column.source for column in inputs.columns if column.source not in keep}
-    areas = {name: area for name, area in lone_aucs(examples, list(sources)).items() if area >= GIVES_AWAY}
-    if areas:
-        raise leak_error(
-            {sources[name]: f"alone gives the outcome away (AUC {area:.3f})" for name, area in areas.items()}
-        )
-
-
-def _times(raw: RawTable, name: str, options: FileOptions) -> np.ndarray:
-    """Dates, or numbers that put the rows in order, such as a year or a week."""
-    if find_role(raw, name, options) in (DATE, CATEGORY):
-        stamps = read_times(raw, name, options)
-        times = np.where(stamps == NO_TIME, np.nan, stamps)
-    else:
-        times = read_numbers(raw, name, options)
-    if np.isnan(times).any():
-        raise InputError(
-            f"--time {name!r} is blank at {raw.where(int(np.isnan(times).argmax()))}. Fill it in."
-        )
-    if times.min() == times.max():
-        raise InputError(f"--time {name!r} has only one value, so no later rows can be held out.")
-    return times
-
-
-def _split(examples: Examples, times: np.ndarray | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    if times is None:
-        return dealt_splits(_HELD_OUT_ONE_IN, examples.labels, examples.groups, seed + 1000)[0]
-    edge = max(np.quantile(times, 1 - 1 / _HELD_OUT_ONE_IN, method="higher"), np.unique(times)[1])
-    return np.flatnonzero(times < edge), np.flatnonzero(times >= edge)
+def _check_leaks(examples: Examples, inputs: TableInputs, answers: Answers) -> None:
+    doubted, dates = answers.doubted, {column.name for column in inputs.columns if column.part == "age"}
+    if suspects := {doubted[name]: why for name, why in table_leaks(examples, list(doubted), dates)}:
+        raise leak_error(suspects)

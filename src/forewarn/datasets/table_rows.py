@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
+from forewarn.checks.copies import copy_groups
 from forewarn.columns.identifiers import stable_hashes
-from forewarn.columns.tables import read_keys, read_numbers, table_values
+from forewarn.columns.tables import read_keys, read_numbers
 from forewarn.errors import InputError
 from forewarn.evaluation.held_out import HeldOut
 from forewarn.fitted.table_inputs import TableInputs
@@ -24,7 +25,7 @@ def with_labels(raw: RawTable, labels: np.ndarray) -> tuple[RawTable, np.ndarray
 
 
 class TableRows:
-    """The weight, group and time to event are used where the table has them."""
+    """The weight, group and time to event are used where the table has them. `day` is that of the export."""
 
     def __init__(
         self,
@@ -33,16 +34,19 @@ class TableRows:
         classes: tuple[str, ...],
         inputs: TableInputs,
         options: FileOptions,
+        day: int | None = None,
     ) -> None:
         weight, group, timing = (
             name and matching(name, raw.frame.columns)
             for name in (inputs.weight, inputs.group, inputs.time_to_event)
         )
-        base = table_values(raw, inputs.columns, options)
+        base = inputs.base(raw, [column.name for column in inputs.columns], options, day)
         weights = _weights(raw, weight, options) if weight else np.ones(len(labels))
         days = _not_negative(raw, timing, options) if timing else None
-        hashes = row_hashes([*base.values(), labels, weights])
-        groups = _groups(raw, group, hashes) if group else None
+        patterns = row_hashes(list(base.values()))
+        hashes = row_hashes([labels, weights], patterns.copy())
+        groups = _groups(raw, group, hashes) if group else copy_groups(patterns, labels)
+        self.copies = 0 if group or groups is None else len(groups) - len(np.unique(groups))
         self.order = order = np.argsort(hashes) if groups is None else np.lexsort((hashes, groups))
         for name in base:  # one at a time, so that the table is not held twice
             base[name] = base[name].take(order)
@@ -71,8 +75,9 @@ class TableRows:
         )
 
 
-def row_hashes(columns: list[np.ndarray]) -> np.ndarray:
-    hashes = np.zeros(len(columns[0]), np.uint64)
+def row_hashes(columns: list[np.ndarray], hashes: np.ndarray | None = None) -> np.ndarray:
+    """A hash of each row. Given the `hashes` of earlier columns, it goes on from them, in place."""
+    hashes = np.zeros(len(columns[0]), np.uint64) if hashes is None else hashes
     for values in columns:
         # Single precision, so that the last digit of a parsed number does not change the order.
         with np.errstate(over="ignore"):

@@ -18,6 +18,9 @@ from forewarn.logs.reading import Census
 
 _MOST_PER_HORIZON = 3
 """Closer cutoffs repeat the same outcomes, and cost time for nothing."""
+_ROWS_WANTED, _FEWEST_CUTOFFS, MOST_CUTOFFS = 60_000, 12, 48
+_ROWS_PER_CUSTOMER = 6
+_FEWEST_HELD_OUT = 3
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,22 @@ def parse_cutoffs(given: Any, timezone: str) -> list[int]:
     return cutoffs
 
 
+def cutoffs_wanted(customers: float) -> int:
+    """How many cutoffs to take of a population of this size."""
+    return int(np.clip(_ROWS_WANTED / max(customers, 1), _FEWEST_CUTOFFS, MOST_CUTOFFS))
+
+
+def rows_wanted(customers: float) -> int:
+    """How many snapshots to keep of a population of this size. A large one is sampled, not cut short in time."""
+    return int(max(1.25 * _ROWS_WANTED, _ROWS_PER_CUSTOMER * customers))
+
+
 def spread_cutoffs(census: Census, horizon: int, wanted: int, after: int | None = None) -> list[int]:
-    """Up to `wanted` cutoffs, back from the last one that has a label, a horizon apart if the log allows."""
+    """Up to `wanted` cutoffs, back from the last one that has a label.
+
+    The latest are a horizon apart if the log allows. In a long log the earlier ones are ever further apart,
+    so that they span it, apart from its first tenth, in which customers have little history.
+    """
     unit = grain(horizon)
     last = (census.labelled_until - horizon) // unit * unit
     stride = ceil(horizon / unit) * unit
@@ -48,7 +65,10 @@ def spread_cutoffs(census: Census, horizon: int, wanted: int, after: int | None 
         after if after is not None else census.start + _history_needed(horizon, last - stride - census.start)
     )
     per_horizon = min(ceil(wanted * stride / max(last - first, 1)), _MOST_PER_HORIZON, stride // unit)
-    cutoffs = (last - step * stride // per_horizon // unit * unit for step in range(wanted))
+    steps = max(wanted - 1, 1)
+    spare = max((last - first) * 9 // 10 - steps * stride, 0)
+    ages = (step * stride // per_horizon + spare * step**2 // steps**2 for step in range(wanted))
+    cutoffs = (last - age // unit * unit for age in ages)
     return sorted(cutoff for cutoff in cutoffs if cutoff >= first)
 
 
@@ -68,9 +88,9 @@ def in_outage(census: Census, horizon: int, cutoff: int) -> bool:
 
 
 def schedule(cutoffs: Iterable[int], horizon: int) -> Schedule | None:
-    """Hold out about a sixth of the cutoffs, but fewer if under half would be left to train on."""
+    """Hold out a sixth of the cutoffs and at least three, but fewer if under half would be left to train on."""
     ordered = sorted(set(cutoffs))
-    for held in range(max(1, round(len(ordered) / 6)), 0, -1):
+    for held in range(min(max(_FEWEST_HELD_OUT, round(len(ordered) / 6)), len(ordered)), 0, -1):
         training = bisect_right(ordered, ordered[-held] - horizon)
         if training and (held == 1 or 2 * training >= len(ordered)):
             return Schedule(ordered[:training], ordered[training:-held], ordered[-held:])

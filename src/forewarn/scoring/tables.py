@@ -17,10 +17,17 @@ def identifiers_in(raw: RawTable, inputs: TableInputs) -> list[str]:
 
 
 def score_table(
-    raw: RawTable, inputs: TableInputs, predictor: Predictor, options: FileOptions, carry: Sequence[str]
+    raw: RawTable,
+    inputs: TableInputs,
+    predictor: Predictor,
+    options: FileOptions,
+    carry: Sequence[str],
+    day: int | None = None,
+    places: str | None = None,
 ) -> pl.DataFrame:
+    """`day` is that of the table's export. `places` names a column to add, of each row's place in `raw`."""
     announce("Scoring")
-    base, height = inputs.base(raw, predictor.names, options), raw.frame.height
+    base, height = inputs.base(raw, predictor.names, options, day), raw.frame.height
     watch = Watch(predictor.model, predictor.names)
     watch.see(base, height)
     watch.warn_of_features()
@@ -30,6 +37,7 @@ def score_table(
     )
     identifiers = identifiers_in(raw, inputs)
     carried = [name for name in dict.fromkeys(map(raw.find, carry)) if name not in identifiers]
-    return side_by_side(
+    scores = side_by_side(
         [*(raw.frame[name] for name in identifiers), *scores, *(raw.frame[name] for name in carried)]
     )
+    return scores.with_row_index(places) if places else scores
