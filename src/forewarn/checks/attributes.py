@@ -74,7 +74,7 @@ class AttributeChecks:
         return self._comparison.expected_rates(*values, name in self.examples.levels)
 
     def _tracks_the_future(self, name: str) -> bool:
-        """Whether a number follows a total at the log's end much more closely than that total at the cutoff."""
+        """Whether a number follows a total at the log's end much more closely than at the cutoff."""
         values = self.examples.base[name][:_ROWS_TO_CORRELATE]
         known = ~np.isnan(values)
         if known.sum() < 30:

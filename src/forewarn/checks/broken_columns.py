@@ -11,7 +11,7 @@ from forewarn.columns.roles import DATE
 from forewarn.columns.tables import TableColumn, table_levels, table_values
 from forewarn.errors import InputError, listing
 from forewarn.findings.figures import amount, percent
-from forewarn.fitted.table_inputs import TableInputs
+from forewarn.fitted.table_inputs import TableInputs, rows_where
 from forewarn.fitted.usual import UsualColumn
 from forewarn.io.matching import matching
 from forewarn.io.options import FileOptions
@@ -68,8 +68,11 @@ def check_table(
     at: str | date | None = None,
     force: bool = False,
 ) -> int | None:
-    """Stop if a table to be scored for these base columns is broken. Give its export's day, if they need it."""
+    """Stop if a table is broken for these base columns. Return its export's day, if they need it."""
+    rows, (raw, _) = raw.frame.height, rows_where(raw, inputs.where, options)
     if not force:
+        if rows >= _FEWEST_EXPECTED and not raw.frame.height:
+            raise broken(f"No row of {raw.source} meets the model's --where {inputs.where!r}.")
         _check_identifiers(raw, inputs)
         check_columns(raw, inputs.trimmed(names).columns, inputs.usual.columns, options)
     return inputs.export_day(raw, names, options, at, force)

@@ -11,7 +11,7 @@ from forewarn.columns.dates import format_time
 from forewarn.columns.durations import DAY
 from forewarn.columns.tables import read_keys
 from forewarn.errors import InputError, warn
-from forewarn.features.attributes import AttributeSchema, customer_column
+from forewarn.features.attributes import Attributes, AttributeSchema, customer_column
 from forewarn.findings.figures import counted, percent
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.usual import Usual, UsualColumn
@@ -47,7 +47,7 @@ def check_log(
     log: Log,
     inputs: LogInputs,
     names: Collection[str],
-    customers: RawTable | None,
+    attributes: Attributes | None,
     cutoff: int,
     timed: bool,
     everyone: bool = True,
@@ -61,8 +61,8 @@ def check_log(
         _check_end_is_now(log, inputs)
     if everyone and usual.labelled < 1:
         warn(
-            f"This model's labels covered only {percent(usual.labelled)} of the customers, so it was not tested "
-            "on the others. To score only customers like those, list them with --rows."
+            f"This model's labels covered only {percent(usual.labelled)} of the customers, so it was not "
+            "tested on the others. To score only customers like those, list them with --rows."
         )
     sample = log.sample(min(1.0, _MOST_EVENTS / max(log.census.events, 1)))
     recent, streams = RecentDays(sample, cutoff), {inputs.target.stream, inputs.target.activity}
@@ -80,7 +80,8 @@ def check_log(
             inputs.levels[name] if any(f.is_level and f.column == name for f in features) else cells.levels
         )
         check_cells(f"{name!r}, over the last week of {log.source},", cells, column, known or ())
-    if customers and inputs.attributes and (columns := inputs.attributes_in(names)):
+    if attributes and inputs.attributes and (columns := inputs.attributes_in(names)):
+        customers = attributes.raw
         _check_matched(
             _matched(sample, customers, inputs.attributes, cutoff), usual.matched, customers.source
         )
@@ -104,8 +105,8 @@ def _check_matched(matched: np.ndarray, usual: float, source: str) -> None:
     expected = usual * len(matched)
     if (len(matched) >= 5 and usual >= 0.5 and not matched.any()) or matched.sum() + 10 < expected / 2:
         raise broken(
-            f"Only {percent(float(matched.mean()))} of the log's latest customers have a row in {source}, against "
-            f"{percent(usual)} in training. Check that its identifiers are spelled as the log's are."
+            f"Only {percent(float(matched.mean()))} of the log's latest customers have a row in {source}, "
+            f"against {percent(usual)} in training, so their identifiers seem to differ."
         )
 
 

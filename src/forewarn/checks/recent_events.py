@@ -75,17 +75,17 @@ class RecentDays:
             # If everyone slows down, the pace falls as the volume does. If some are missing, it stays.
             if left <= _MOST_LEFT and kept >= max(left**0.25, left + 3 * pace_error / np.median(paces)):
                 raise broken(
-                    f"The events of about {percent(1 - volume / np.median(volumes))} of the regular customers are missing "
-                    f"from the last {length} days, while the others carry on as usual. Part of the log seems "
-                    "not to have loaded."
+                    f"Some {percent(1 - volume / np.median(volumes))} of the regular customers have no "
+                    f"events in the last {length} days, while the others carry on as usual, so "
+                    "some rows seem not to have loaded."
                 )
             if left <= 0.5 and length >= 5 and volume < volumes.min():
-                slow = f"Regular customers have had {percent(left)} of their usual activity in the last {length} days."
+                slow = f"Activity is {percent(left)} of the usual in the last {length} days."
         if slow:
             warn(f"{slow} Unless that is a holiday, rows are missing and these scores are wrong.")
 
     def _shortfalls(self, name: str, trained: dict[str, float]) -> Iterator[tuple[int, int, float]]:
-        """Lengths of time in which a type fell far below its least share, with the counts found and expected."""
+        """Each stretch in which a type fell far below its least share: days, events found and expected."""
         own = self.by_type[self.types.index(name)] if name in self.types else np.zeros(self.days, np.int64)
         running = np.cumsum(np.pad([own, self.by_type.sum(axis=0)], ((0, 0), (1, 0))), axis=1)
         for length in _LENGTHS:

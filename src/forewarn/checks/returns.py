@@ -35,8 +35,8 @@ def with_linger(history: History, target: Target, notes: list[str]) -> Target:
         return target
     linger = ceil(1.1 * np.quantile(trails, 0.99, method="higher") / DAY) * DAY
     notes.append(
-        f"{percent(len(trails) / len(exits.trails))} of leavers have some activity after their {target.event!r} "
-        f"that then dies away, so activity within {in_words(linger)} of it is not taken for a return."
+        f"{percent(len(trails) / len(exits.trails))} of leavers have some activity after their "
+        f"{target.event!r} that then dies away, so activity within {in_words(linger)} of it is no return."
     )
     return replace(target, linger=linger)
 
@@ -52,7 +52,8 @@ def check_leavers_stay_gone(history: History, target: Target) -> None:
     raise InputError(
         f"{percent(back.sum() / watched.sum())} of the customers with {target.event!r} seem to come back, "
         f"most of them with {event!r}. If that is not their own doing, name what is with --activity. If "
-        f"{target.event!r} ends nothing, use --predict event:{target.event}. If they do come back, use --force."
+        f"{target.event!r} ends nothing, use --predict event:{target.event}. If they do come back, use "
+        "--force."
     )
 
 

@@ -148,7 +148,7 @@ def _natural(label: str) -> tuple[int, str]:
 
 
 def _outcome_last(classes: list[str], name: str) -> list[str]:
-    """Put the affirmative or the loss last. Which of any other two classes is to be flagged cannot be told."""
+    """Put the affirmative or the loss last. Of any other two classes, only the user knows which to flag."""
     marked = [label for label in classes if _names_the_outcome(label)]
     denied = [label for label in classes if label.casefold().rstrip(".") in _NO]
     if len(marked) == 1:

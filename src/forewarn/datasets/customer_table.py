@@ -96,11 +96,13 @@ class CustomerTable:
         }
         if self.schema.as_of:
             self._check_not_backfilled(late)
-        planned = "If it is a plan that each row held from the start, such as a renewal, use --keep."
+        remedy = "To use a history of it, date the rows with --as-of."
+        if self.schema.as_of:
+            remedy = "If each row held it from the start, as a planned renewal, use --keep."
         for name in sorted(late):
             self.cohort.notes.append(
-                f"Left out {name!r} of {self.raw.source}: its dates fall after the cutoffs, so it was recorded "
-                f"later. {planned if self.schema.as_of else 'To use a history of it, date the rows with --as-of.'}"
+                f"Left out {name!r} of {self.raw.source}: its dates fall after the cutoffs, so it was "
+                f"recorded later. {remedy}"
             )
         self.uses = [
             ColumnUse(u.name, "not used", "recorded later") if u.name in late else u for u in self.uses
@@ -115,10 +117,10 @@ class CustomerTable:
             days = self._attributes.values[name]
             if np.mean(days <= now) >= 1 - _LATE_SHARE:
                 raise InputError(
-                    f"Likely leak: {listing(late)} of {self.raw.source} can fall after the cutoff at which the "
-                    f"row is used, so rows were written or changed later than {self.schema.as_of!r} says. Date "
-                    f"them with --as-of {source!r}, or use --drop {source!r} if their other columns were "
-                    f"known from the start. For a planned date, use --keep {source!r}."
+                    f"Likely leak: {listing(late)} of {self.raw.source} can fall after the cutoff at which "
+                    f"a row is used, so rows were written or changed later than {self.schema.as_of!r} says. "
+                    f"Date them with --as-of {source!r}, or use --drop {source!r} if their other columns "
+                    f"were known from the start. For a planned date, use --keep {source!r}."
                 )
 
 

@@ -18,7 +18,7 @@ from forewarn.datasets.dataset import Dataset
 from forewarn.datasets.descriptions import column_uses, file_name, table_reading, table_subject
 from forewarn.datasets.overlap import fingerprint, overlap_caveat
 from forewarn.datasets.table_dates import counted_back
-from forewarn.datasets.table_rows import TableRows, with_labels
+from forewarn.datasets.table_rows import TableRows, chosen_rows, labelled_rows, with_labels
 from forewarn.datasets.table_split import HELD_OUT_ONE_IN, row_times, split_rows
 from forewarn.errors import InputError
 from forewarn.findings.figures import counted
@@ -56,8 +56,9 @@ def table_dataset(
     whole: RawTable, test: RawTable | None, choices: TableChoices, options: FileOptions, seed: int
 ) -> Dataset:
     announce("Working out the columns")
-    labels, classes, notes = _read_target(whole, choices, options)
-    raw, labels = with_labels(whole, labels)
+    chosen = chosen_rows(whole, choices.where, options)
+    labels, classes, notes = _read_target(chosen, choices, options)
+    raw, labels = with_labels(chosen, labels)
     _check_classes(labels, classes, choices.target)
     customer = _customer(raw, choices, options)
     special = _special_columns(raw, choices, customer)
@@ -96,8 +97,7 @@ def table_dataset(
             "they were added to balance the classes, leave them out: they inflate the probabilities."
         )
     if test is not None:
-        labelled = with_labels(test, read_classes(test, inputs.target, classes=classes, options=options)[0])
-        tested = TableRows(*labelled, classes, inputs, options)
+        tested = TableRows(*labelled_rows(test, inputs, classes, options), classes, inputs, options)
         development, held_out, outcomes = rows.examples, tested.examples, tested.held_out()
         names = development.candidates
         caveat = overlap_caveat(fingerprint(development, names), held_out, names)
@@ -112,8 +112,11 @@ def table_dataset(
         judged_on = f"{_held_out_rows(inputs.group, bool(time))}, {_UNSEEN}"
     details = {"not used": "dropped with --drop", "target": "" if classes else "an amount"}
     uses = [ColumnUse(name, role, details.get(role, "")) for name, role in special.items()]
-    reading = table_reading(whole, len(labels), uses + column_uses(described))
-    reading = replace(reading, notes=(*reading.notes, *notes, *dated))
+    reading = table_reading(chosen, len(labels), uses + column_uses(described))
+    unmet = {"not meeting --where": n} if (n := whole.frame.height - chosen.frame.height) else {}
+    reading = replace(
+        reading, rows_read=whole.frame.height, left_out=unmet | reading.left_out, notes=(*notes, *dated)
+    )
     subject = table_subject(inputs.target, classes, raw.source, judged_on)
     return Dataset(development, held_out, rows.examples, outcomes, inputs, subject, reading)
 
@@ -149,8 +152,9 @@ def _check_classes(
     if not classes:
         if len(labels) < 4 * least or (labels != np.median(labels)).sum() < least:
             raise InputError(
-                f"There is too little to learn from: {target!r} has {counted(len(labels), 'amount')} to train on. "
-                f"Give at least {_FEWEST_ROWS} rows, of which {_FEWEST_OF_A_CLASS} differ from the rest."
+                f"There is too little to learn from: {target!r} has {counted(len(labels), 'amount')} "
+                f"to train on. Give at least {_FEWEST_ROWS} rows, of which {_FEWEST_OF_A_CLASS} "
+                "differ from the rest."
             )
         return
     counts = np.bincount(labels, minlength=len(classes))

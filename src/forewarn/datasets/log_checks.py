@@ -21,7 +21,7 @@ _NEARLY_EVERYONE = 0.8
 
 
 def check_cohort(cohort: Cohort, answers: Answers) -> None:
-    """Stop if the outcome does not mean what it seems to, or a column of the log was written at the export."""
+    """Stop if the outcome does not mean what it seems to, or a log's column was written at the export."""
     history, target, labelled = cohort.history, cohort.target, cohort.labelled
     if not answers.force and target.kind == "exit":
         check_leavers_stay_gone(history, target)

@@ -5,10 +5,10 @@ import polars as pl
 
 from forewarn.checks.copies import copy_groups
 from forewarn.columns.identifiers import stable_hashes
-from forewarn.columns.tables import read_keys, read_numbers
+from forewarn.columns.tables import read_classes, read_keys, read_numbers
 from forewarn.errors import InputError
 from forewarn.evaluation.held_out import HeldOut
-from forewarn.fitted.table_inputs import TableInputs
+from forewarn.fitted.table_inputs import TableInputs, rows_where
 from forewarn.io.matching import matching
 from forewarn.io.sources import FileOptions, RawTable
 from forewarn.training.examples import Examples
@@ -16,8 +16,24 @@ from forewarn.training.examples import Examples
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
+def chosen_rows(raw: RawTable, where: str | None, options: FileOptions) -> RawTable:
+    """The rows that meet a condition, of which there must be some."""
+    chosen, _ = rows_where(raw, where, options)
+    if where and not chosen.frame.height:
+        raise InputError(f"No row of {raw.source} meets --where {where!r}. Check the spelling of its values.")
+    return chosen
+
+
+def labelled_rows(
+    raw: RawTable, inputs: TableInputs, classes: tuple[str, ...], options: FileOptions
+) -> tuple[RawTable, np.ndarray]:
+    """The rows of another table on which a model can be judged, and their labels."""
+    raw = chosen_rows(raw, inputs.where, options)
+    return with_labels(raw, read_classes(raw, inputs.target, classes=classes, options=options)[0])
+
+
 def with_labels(raw: RawTable, labels: np.ndarray) -> tuple[RawTable, np.ndarray]:
-    """Without the rows whose target is blank."""
+    """The table and its labels, without the rows whose target is blank."""
     known = labels >= 0
     if not known.any():
         raise InputError(f"No row of {raw.source} has a target. Give rows whose outcomes are known.")

@@ -55,9 +55,9 @@ class ExportDate(Struct, frozen=True):
     def _given(self, given: int, inferred: int | None) -> int:
         if inferred is not None and not self.crowded and abs(given - inferred) > _PLANNED_WITHIN:
             raise InputError(
-                f"--at {_written(given)} is far from {_written(inferred)}, the date that {self.column.source!r} "
-                "suggests, and the training table was dated by that column. Train again with --as-of DATE, "
-                "or use --force."
+                f"--at {_written(given)} is far from {_written(inferred)}, the date that "
+                f"{self.column.source!r} suggests, and the training table was dated by that column. Train "
+                "again with --as-of DATE, or use --force."
             )
         return given
 

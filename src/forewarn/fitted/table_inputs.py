@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import date
 
 import numpy as np
+import polars as pl
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -63,3 +64,13 @@ class TableInputs(Struct, frozen=True, tag="table"):
         day = export.day_of(raw, None, options) if day is None else day
         now = table_values(raw, [export.column], options)[export.column.name] if day is None else day
         return values | {c.name: now - values[c.name] for c in used.columns if c.part == "age"}
+
+
+def rows_where(raw: RawTable, where: str | None, options: FileOptions) -> tuple[RawTable, pl.Series]:
+    """The rows of a table that meet a condition, and their places in it."""
+    if not where:
+        return raw, pl.int_range(raw.frame.height, dtype=pl.UInt32, eager=True)
+    from forewarn.logs.conditions import holds  # SQLGlot is slow to import
+
+    met = holds(raw, where, options=options)
+    return raw.filter(met), met.arg_true()

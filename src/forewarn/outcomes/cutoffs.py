@@ -48,7 +48,7 @@ def cutoffs_wanted(customers: float) -> int:
 
 
 def rows_wanted(customers: float) -> int:
-    """How many snapshots to keep of a population of this size. A large one is sampled, not cut short in time."""
+    """How many snapshots to keep of a population of this size, so that more cutoffs cost no more time."""
     return int(max(1.25 * _ROWS_WANTED, _ROWS_PER_CUSTOMER * customers))
 
 
@@ -88,7 +88,7 @@ def in_outage(census: Census, horizon: int, cutoff: int) -> bool:
 
 
 def schedule(cutoffs: Iterable[int], horizon: int) -> Schedule | None:
-    """Hold out a sixth of the cutoffs and at least three, but fewer if under half would be left to train on."""
+    """Hold out a sixth of the cutoffs, or three, but fewer if under half would be left to train on."""
     ordered = sorted(set(cutoffs))
     for held in range(min(max(_FEWEST_HELD_OUT, round(len(ordered) / 6)), len(ordered)), 0, -1):
         training = bisect_right(ordered, ordered[-held] - horizon)

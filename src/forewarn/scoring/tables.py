@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from forewarn.fitted.table_inputs import TableInputs
+from forewarn.fitted.table_inputs import TableInputs, rows_where
 from forewarn.io.matching import matching
 from forewarn.io.sources import FileOptions, RawTable
 from forewarn.progress import announce
@@ -27,6 +27,7 @@ def score_table(
 ) -> pl.DataFrame:
     """`day` is that of the table's export. `places` names a column to add, of each row's place in `raw`."""
     announce("Scoring")
+    raw, kept = rows_where(raw, inputs.where, options)
     base, height = inputs.base(raw, predictor.names, options, day), raw.frame.height
     watch = Watch(predictor.model, predictor.names)
     watch.see(base, height)
@@ -40,4 +41,4 @@ def score_table(
     scores = side_by_side(
         [*(raw.frame[name] for name in identifiers), *scores, *(raw.frame[name] for name in carried)]
     )
-    return scores.with_row_index(places) if places else scores
+    return scores.insert_column(0, kept.alias(places)) if places else scores

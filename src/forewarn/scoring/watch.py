@@ -9,15 +9,17 @@ from forewarn.columns.dates import format_time
 from forewarn.columns.durations import DAY, in_words
 from forewarn.errors import warn
 from forewarn.evaluation.drift import Profile, shifts
+from forewarn.features.measures import Feature
 from forewarn.findings.figures import amount
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns
+from forewarn.fitted.scorer import BASELINE
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.logs.reading import Census, EventLog
 from forewarn.scoring.rates import daily_rates, recent_counts, recent_span
 
-_SAMPLE, _MAIN_DRIVERS = 5_000, 8
+_SAMPLE, _WEEK = 5_000, 7 * DAY
 _GLARING_SHIFT = 1.0
 _ENOUGH_EXPECTED, _VANISHED_SHARE = 10, 0.05
 
@@ -73,26 +75,37 @@ class Watch:
             )
 
     def _watched(self) -> list[str]:
-        """Not the minor ones of hundreds of windows."""
+        """Of a log's hundreds of windows, only those that the simplest models read."""
         inputs, names = self.inputs, steady_columns(self.inputs, self.names)
         if not isinstance(inputs, LogInputs):
             return names
-        models = filter(None, map(self.model.findings["search"].get, ("stepwise", "additive", "boosted")))
-        main = {driver["name"] for model in models for driver in model["drivers"][:_MAIN_DRIVERS]}
+        scorer = self.model.scorer
+        main = set(scorer.base_columns(*(use for use in ("stepwise", BASELINE) if use in scorer.blends)))
         minor = {feature.name for feature in inputs.features} - main
         return [name for name in names if name not in minor]
 
 
 def steady_columns(inputs: LogInputs | TableInputs, names: Collection[str]) -> list[str]:
-    """Without those that move with the calendar or the clock even when customers do not change."""
+    """The base columns, without those that move with the calendar even when customers do not change."""
     if isinstance(inputs, LogInputs):
         span, columns = inputs.end - inputs.start - 2 * inputs.target.horizon, inputs.attributes_in(names)
         moving = {
             f.name
             for f in inputs.features
-            if (f.far > span and f.measure != "recency") or (f.measure == "decayed_days" and f.scale < DAY)
+            if (f.far > span and f.measure != "recency")
+            or (f.measure == "decayed_days" and f.scale < DAY)
+            or (inputs.usual.weekly and _follows_the_weekday(f))
         }
     else:
         columns, moving = list(inputs.columns), set()
     moving |= {column.name for column in columns if column.role == "date"}
     return [name for name in names if name not in moving]
+
+
+def _follows_the_weekday(feature: Feature) -> bool:
+    """Whether a feature is different on a Monday and on a Thursday, where weekends are quiet."""
+    if feature.measure in ("recency", "overdue", "gap_last", "latest"):
+        return True
+    lengths = feature.far - feature.near, feature.scale
+    fading = feature.measure.startswith("decayed") and feature.scale < 2 * _WEEK
+    return fading or any(length % _WEEK and length < 4 * _WEEK for length in lengths)
