@@ -3,6 +3,7 @@
 from decimal import ROUND_FLOOR, Context, Decimal
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from forewarn.evaluation.arrays import aligned, as_probabilities
@@ -10,11 +11,25 @@ from forewarn.evaluation.ranking import class_rankings
 from forewarn.fitted.rule import Rule
 
 _EVEN_ODDS, _LEAST_SHARE = 0.5, 0.02
+_MOST_ON_A_LOG, _SHARE_OF_AMOUNTS = 0.25, 0.1
 _THREE_DIGITS_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
 
 
+def usual_rule(
+    classes: int, on_log: bool, labels: ArrayLike, predictions: ArrayLike, weights: ArrayLike | None = None
+) -> Rule | None:
+    """The rule that a model is saved with, from its out-of-fold predictions. An amount has no classes.
+
+    A log's customers grow older and its model is refitted, so a threshold alone lets its list grow.
+    """
+    if classes != 2:
+        return None if classes else Rule(share=_SHARE_OF_AMOUNTS)
+    rule = default_rule(labels, predictions, weights)
+    return replace(rule, cap=_MOST_ON_A_LOG) if on_log else rule
+
+
 def default_rule(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None) -> Rule:
-    """A half, lowered if need be until as many rows are flagged as have the outcome.
+    """A threshold of a half, lowered if need be until as many rows are flagged as have the outcome.
 
     So few rows may have a rare outcome that no new row would reach theirs. The threshold then falls further,
     to take in 2% of the rows, but not below twice the base rate.

@@ -1,11 +1,14 @@
-"""Put the user's own words for events and columns in place of the data's."""
+"""Name a model's columns for a reader, in the user's own words for events and columns."""
 
 import re
 from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from forewarn.columns.durations import in_words
 from forewarn.features.measures import Feature
+from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.table_inputs import TableInputs
 
 
 class OwnNames:
@@ -28,3 +31,26 @@ class OwnNames:
         types = tuple(self._names.get(name, name) for name in feature.stream.types)
         column = feature.column and self._names.get(feature.column, feature.column)
         return replace(feature, stream=replace(feature.stream, types=types), column=column)
+
+
+def window_words(feature: Feature, span: int) -> str:
+    """A feature's window in words, which never call it longer than the `span` of the log."""
+    if feature.far <= span:
+        return feature.when
+    return f"until {in_words(feature.near)} ago" if feature.near else "so far"
+
+
+def column_readings(
+    inputs: LogInputs | TableInputs,
+    readings: Mapping[str, str],
+    names: Mapping[str, str] | None = None,
+    span: int | None = None,
+) -> dict[str, str]:
+    """The words to show for each column of `readings`. `span` defaults to that of the training log."""
+    own = OwnNames(names or {})
+    shown = {name: own.text(reading) for name, reading in readings.items()}
+    if isinstance(inputs, LogInputs):
+        for feature in inputs.using(readings):
+            window = window_words(feature, span or inputs.end - inputs.start)
+            shown[feature.name] = own.feature(feature).reading.replace(feature.when, window)
+    return {name: own.of(name) or reading for name, reading in shown.items()}

@@ -74,9 +74,16 @@ def sources_of(name: str, derived: Mapping[str, Derived]) -> tuple[str, ...]:
     return (name,) if column is None or column.kind in STATISTICS else column.sources
 
 
-def is_proxy(feature: Feature | None) -> bool:
-    """Whether a feature is a ratio, which can move for causes other than the one that it names."""
-    return feature is not None and feature.measure in _PROXIES
+def plainness(feature: Feature | None) -> float:
+    """What a column's contribution is multiplied by, when one column is chosen to speak for its topic.
+
+    A ratio can move for causes other than the one that it names, so it must far outweigh the rest.
+    """
+    if feature is None:
+        return 1.0
+    if feature.measure in _PROXIES:
+        return 0.125
+    return 0.25 if feature.near or feature.scale else 1.0
 
 
 def _subject(feature: Feature, one_stream: bool) -> str:

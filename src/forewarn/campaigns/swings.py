@@ -1,0 +1,60 @@
+"""Measure how far whole periods fall from a model's total, beyond the chance in each customer."""
+
+import numpy as np
+
+from forewarn.evaluation.backtest import Backtest
+from forewarn.fitted.swing import Swing
+from forewarn.tasks import Task
+
+_MOST_PERIODS = 48
+
+
+def unit_variance(task: Task, predictions: np.ndarray) -> np.ndarray:
+    """The variance of each outcome. An amount's must still be multiplied by its dispersion."""
+    return predictions * (1 - predictions) if task.classes else predictions**1.5
+
+
+def measured_swing(
+    task: Task,
+    labels: np.ndarray,
+    predictions: np.ndarray,
+    horizons: np.ndarray,
+    backtest: Backtest,
+    backtest_horizons: float,
+) -> Swing:
+    """From training's out-of-fold predictions, and the backtest's cutoffs.
+
+    `horizons` are the training rows' cutoffs, and `backtest_horizons` the time from the last of them to the
+    backtest's last, both counted in horizons.
+    """
+    variances = unit_variance(task, predictions)
+    dispersion = 1.0 if task.classes else float(((labels - predictions) ** 2).sum() / variances.sum())
+    # Customers differ, so a total varies by this factor of what it would if all had the mean prediction.
+    mix = dispersion * variances.mean() / unit_variance(task, predictions.mean())
+    distinct, places = np.unique(horizons, return_inverse=True)
+    periods = places * min(len(distinct), _MOST_PERIODS) // len(distinct)
+    rows = np.bincount(periods)
+    past = np.array([rows, np.bincount(periods, labels) / rows, np.bincount(periods, predictions) / rows])
+    slices = [(each.rows, each.base_rate, each.mean_probability) for each in backtest.by_cutoff]
+    later = np.array(slices or [(backtest.rows, backtest.base_rate, backtest.mean_probability)], float).T
+    count = min(len(distinct), np.ptp(distinct) + 1) + min(later.shape[1], backtest_horizons)
+    errors = _squared_errors(task, mix, *np.hstack([past, later]))
+    # Only the backtest looked ahead as a forecast does, so where it erred more it counts for half.
+    ahead = (errors + _squared_errors(task, mix, *later)) / 2
+    beyond_chance, in_all = max(errors, ahead, key=lambda pair: pair[0])
+    # The model's level is a mean of these periods, and so has an error of its own, at least that of chance.
+    in_all = max(in_all, errors[1] - errors[0])
+    return Swing(float(np.sqrt(max(beyond_chance, 0) + in_all / count)), float(count), dispersion)
+
+
+def _squared_errors(
+    task: Task, mix: float, rows: np.ndarray, actual: np.ndarray, expected: np.ndarray
+) -> np.ndarray:
+    """The periods' mean squared error on the scale of margins: less what chance explains, and in all."""
+    # Half a row on each side keeps finite the margin of a period that had no outcomes.
+    prior = 0.5 if task.classes else expected
+    seen, foreseen = (task.margins((rows * mean + prior) / (rows + 1)) for mean in (actual, expected))
+    slope = expected * (1 - expected) if task.classes else expected
+    chance = mix * unit_variance(task, expected) / (rows * np.maximum(slope, 1e-12) ** 2)
+    squares = (seen - foreseen) ** 2
+    return np.array([np.average(each, weights=rows) for each in (squares - chance, squares)])
