@@ -25,23 +25,35 @@ def told(chances, baseline=None, labels=LABELS, threshold=0.5, economics=None, *
 @pytest.mark.parametrize(
     ("chances", "baseline", "verdict"),
     [
-        (TRUTH, NOISE, "It beats the simple baseline"),
-        (TRUTH, TRUTH.round(2), "It is not measurably better than the simple baseline"),
-        ((TRUTH + NOISE) / 2, TRUTH, "It does worse than the simple baseline"),
+        (
+            TRUTH,
+            NOISE,
+            "Worth using. It ranks customers better than chance, and better than a simple baseline",
+        ),
+        (TRUTH, TRUTH.round(2), "not measurably better than a simple baseline"),
+        ((TRUTH + NOISE) / 2, TRUTH, "The simple baseline did better."),
     ],
 )
 def test_the_verdict_on_the_baseline_is_honest(chances, baseline, verdict):
     assert verdict in told(chances, baseline)
 
 
+def test_the_list_is_set_beside_the_baselines_and_a_random_one():
+    labels, chances = [1, 1, 0, 1, 0, 0, 0, 0] * 50, [0.9, 0.8, 0.7, 0.4, 0.3, 0.2, 0.1, 0.1] * 50
+    text = told(chances, [0.9, 0.1, 0.8, 0.2, 0.7, 0.1, 0.1, 0.1] * 50, labels)
+    assert "150 customers, and 100 of them left, which is 67% of all who did" in text
+    assert "A random list as long would have held 56, and the simple baseline's 50." in text
+
+
 def test_no_action_is_advised_on_noise():
     assert "Do not rely on it yet" in told(NOISE)
-    assert "Act on those with a probability of at least 0.5" in told(TRUTH)
+    assert "Contact" not in told(NOISE)
+    assert "Contact those with a probability of at least 0.5" in told(TRUTH)
 
 
 def test_no_action_is_advised_where_the_rule_lost_money():
     money = Economics(save_rate=1, gain=10, cost=6)
-    assert "Act on those with a positive expected profit" in told(TRUTH, economics=money)
+    assert "Contact those with a positive expected profit" in told(TRUTH, economics=money)
     losing = told(TRUTH**0.1, economics=money)
     assert "Do not rely on it yet" in losing
     assert "the profit would have been -" in losing
@@ -63,7 +75,7 @@ def test_probabilities_that_are_far_off_are_pointed_out():
 def test_one_lucky_row_proves_nothing():
     text = told([0.9, 0.1, 0.2, 0.3], labels=[1, 0, 0, 0])
     assert "not been shown to beat chance" in text
-    assert "With only 1 row of the rarer outcome" in text
+    assert "With only 1 customer of the rarer outcome" in text
 
 
 def test_a_rule_that_flags_no_one_is_pointed_out():
@@ -72,7 +84,7 @@ def test_a_rule_that_flags_no_one_is_pointed_out():
 
 def test_the_warning_time_is_given():
     text = told([0.9, 0.1, 0.1], labels=[1, 1, 0], days_to_outcome=[1, 5.5, np.inf], horizon_days=7)
-    assert "typically 1 day away; those that it missed, 5.5 days." in text
+    assert "typically left 1 day later; those that it missed, 5.5 days later." in text
 
 
 @pytest.mark.parametrize(

@@ -50,10 +50,12 @@ def test_lists_are_drawn_up_at_each_cutoff():
         size = int(each.size)
         assert each.baseline_caught == pytest.approx(top(labels, rival, size) / 2)
         assert each.random_caught == pytest.approx(labels.mean() * size)
-        assert each.worth_caught_by_risk == pytest.approx(top(lost, chances * worth, size) / lost.sum())
-        if not each.of_rule:
-            assert each.caught == pytest.approx(top(labels, chances, size) / 2)
-            assert each.worth_caught == pytest.approx(top(lost, chances, size) / lost.sum())
+        assert each.worth_by_money == pytest.approx(top(lost, chances * worth, size) / lost.sum())
+        assert each.worth_by_probability == pytest.approx(top(lost, chances, size) / lost.sum())
+        assert each.caught == pytest.approx(
+            top(labels, chances * worth if each.of_rule else chances, size) / 2
+        )
+        assert each.worth_flagged == (pytest.approx(each.worth_by_money) if each.of_rule else None)
 
 
 def test_lists_of_a_sample_are_of_all_customers():

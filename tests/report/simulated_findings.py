@@ -10,7 +10,7 @@ from forewarn.findings.summary import Findings
 from forewarn.fitted.predictors import Step, probabilities
 from forewarn.fitted.rule import Economics, Rule
 
-KINDS = ("churn", "exit", "table", "multiclass", "evaluate")
+KINDS = ("churn", "exit", "table", "multiclass", "evaluate", "total", "backtest")
 NOISE = {"baseline": 1.1, "stepwise": 0.4, "additive": 0.33, "boosted": 0.31, "blend": 0.3}
 CUTOFFS = np.datetime64("2024-03-01", "us") + np.arange(9) * np.timedelta64(30, "D")
 
@@ -19,12 +19,16 @@ def findings(kind, rows=3000, word="purchase"):
     """`word` appears wherever the user's own text can."""
     random = np.random.default_rng(0)
     on_log = kind not in ("table", "multiclass")
-    held_out, entries = (_classes if kind == "multiclass" else _binary)(random, kind, rows, word)
-    rule = default_rule(held_out.labels, entries[-1].probabilities)
+    held_out, entries = {"multiclass": _classes, "total": _amounts}.get(kind, _binary)(
+        random, kind, rows, word
+    )
+    rule = (
+        None if kind in ("multiclass", "total") else default_rule(held_out.labels, entries[-1].probabilities)
+    )
     if kind == "exit":
         rule = Rule(economics=Economics(0.3, 120, 5, 2))
     subject = account.Subject(
-        kind={"evaluate": "churn", "multiclass": "table"}.get(kind, kind),
+        kind={"evaluate": "churn", "backtest": "churn", "multiclass": "table"}.get(kind, kind),
         outcome=f"no {word} within the next 30 days" if on_log else f"{word} = Yes",
         population=f"customers with a {word} in the last 90 days" if on_log else f"rows of {word}.csv",
         held_out="the 2 latest cutoffs, which no choice has seen" if on_log else "a fifth of the rows",
@@ -32,8 +36,25 @@ def findings(kind, rows=3000, word="purchase"):
     backtest = assess(held_out, entries, chosen="blend", baseline="baseline", rule=rule)
     reading = _reading(word, on_log)
     if kind == "evaluate":
-        return Findings("evaluate", subject, reading, backtest, rule, drift=_drift(random, word))
-    return Findings("train", subject, reading, backtest, rule, _search(random, word, on_log))
+        return Findings(
+            "evaluate", subject, reading, backtest, rule, drift=_drift(random, word), training=backtest
+        )
+    if kind == "backtest":
+        rounds = tuple(account.Round(part.name, part.name, part) for part in backtest.by_cutoff)
+        return Findings("backtest", subject, reading, backtest, rule, rounds=rounds)
+    groups = (account.Group(word, 0.7, 0.4), account.Group("others", 0.3, 0.1))
+    drivers = (account.TopicDriver(word, 1.0, "by level", f"{word} 40%, others 10%.", word, groups),)
+    return Findings("train", subject, reading, backtest, rule, _search(random, word, on_log), drivers=drivers)
+
+
+def _amounts(random, _kind, rows, _word):
+    expected = random.lognormal(3, 1, rows)
+    actual = random.gamma(random.poisson(expected / 30), 30)
+    entries = [
+        Entry("baseline", expected * random.lognormal(0, 0.5, rows), 3),
+        Entry("blend", expected, 9, 0 * expected, 2.5 * expected, later={90: 3 * expected}),
+    ]
+    return HeldOut(actual, amounts=True, horizon_days=30, later={90: np.full(rows, np.nan)}), entries
 
 
 def _binary(random, kind, rows, word):
@@ -55,6 +76,7 @@ def _binary(random, kind, rows, word):
         silent_days=None if kind == "exit" else 90 * probabilities(risk + random.normal(-0.5, 1, rows)),
         segments=random.choice([word, "monthly", "yearly"], rows) if kind == "evaluate" else None,
         horizon_days=30,
+        worth=random.lognormal(3, 1, rows) if kind == "exit" else None,
     )
     return held_out, entries
 

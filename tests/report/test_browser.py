@@ -50,13 +50,15 @@ def show(browser, tmp_path):
     assert (messages, requests) == ([], [path.as_uri()])
 
 
-@pytest.mark.parametrize(("kind", "charts"), [("exit", 8), ("multiclass", 5), ("evaluate", 3)])
+@pytest.mark.parametrize(
+    ("kind", "charts"), [("exit", 8), ("multiclass", 5), ("evaluate", 3), ("total", 8), ("backtest", 5)]
+)
 def test_charts_are_drawn_and_hostile_names_are_text_that_fits_a_phone(show, kind, charts):
     page = show(render(findings(kind, word=HOSTILE)))
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     widest_lines = page.locator(".chart svg").evaluate_all(
-        """charts => charts.map(chart => Math.max(...[...chart.querySelectorAll('g:has(> use), path')]
-            .filter(mark => mark.outerHTML.includes('#0f766e'))
+        """charts => charts.map(chart => Math.max(...[...chart.querySelectorAll('g')]
+            .filter(mark => getComputedStyle(mark).color == 'rgb(15, 118, 110)')
             .map(mark => mark.getBoundingClientRect().width)))"""
     )
     assert len(widest_lines) == charts
@@ -67,8 +69,22 @@ def test_charts_are_drawn_and_hostile_names_are_text_that_fits_a_phone(show, kin
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
+def test_folded_sections_are_printed(show):
+    page = show(render(findings("churn")))
+    folded = page.locator("#search details p").first
+    assert not folded.evaluate("each => each.checkVisibility()")
+    page.emulate_media(media="print")
+    assert folded.evaluate("each => each.checkVisibility()")
+
+
+def test_the_names_of_the_models_stay_in_view_on_a_phone(show):
+    table = show(render(findings("churn"))).locator("#models .scroll")
+    assert table.evaluate("each => (each.scrollLeft = 300, each.scrollLeft)") == 300
+    assert table.locator("tbody th").first.bounding_box()["x"] >= 0
+
+
 def test_a_notebook_shows_the_page_and_its_links_stay_inside_it(show):
     page = show(notebook_html(findings("evaluate")))
     frame = page.frame_locator("iframe")
-    frame.get_by_role("link", name="Drift").click()
-    assert "since training" in frame.locator("section:target h2").inner_text()
+    frame.get_by_role("link", name="Then and now").click()
+    assert "Then and now" in frame.locator("section:target h2").inner_text()

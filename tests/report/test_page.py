@@ -1,7 +1,7 @@
 import html
 import re
+from concurrent.futures import ThreadPoolExecutor
 
-import matplotlib
 import msgspec
 import pytest
 from msgspec.structs import replace
@@ -11,24 +11,28 @@ from forewarn.evaluation.backtest import Entry, HeldOut, assess
 from forewarn.findings import records as account
 from forewarn.findings.summary import Findings, summary
 from forewarn.fitted.predictors import Step
-from forewarn.report import diagrams
+from forewarn.report import diagrams, drawing
 from forewarn.report.page import render
 
 
 @pytest.mark.parametrize(
     ("kind", "sections"),
     [
-        ("churn", "summary decision timeliness models slices search data"),
-        ("table", "summary decision timeliness models search data"),
-        ("multiclass", "summary classes models search data"),
-        ("evaluate", "summary decision timeliness models slices drift data"),
+        ("churn", "summary decision drivers timeliness slices models search data"),
+        ("table", "summary decision drivers timeliness models search data"),
+        ("multiclass", "summary classes drivers models search data"),
+        ("evaluate", "summary drift decision timeliness slices models data"),
+        ("total", "summary decision drivers horizons models search data"),
+        ("backtest", "summary rounds decision timeliness slices models data"),
     ],
 )
 def test_the_page_opens_with_the_summary_and_has_only_sections_with_data(kind, sections):
     found = findings(kind)
     page = render(found)
     assert re.findall(r'<section id="(\w+)"', page) == sections.split()
-    assert all(sentence in html.unescape(page) for sentence in summary(found))
+    text = html.unescape(re.sub(r"(\s*<[^>]*>)+\s*", " ", page[page.index("<body>") :]))
+    assert all(sentence in text for sentence in summary(found))
+    assert not re.search(r"\b(None|nan|inf)\b|[a-z0-9]\.[A-Z][a-z]+ ", text)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -41,12 +45,26 @@ def test_a_million_rows_make_a_small_page():
     assert len(render(findings("table", rows=1_000_000)).encode()) < 200_000
 
 
-def test_the_page_ignores_the_users_matplotlib_settings_and_leaves_them_alone():
-    found = findings("evaluate")
-    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
-        page = render(found)
-        assert matplotlib.rcParams["font.size"] == 30
-    assert page == render(found)
+def test_several_threads_draw_the_same_pages():
+    found = [findings(kind) for kind in KINDS]
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(render, found * 2)) == list(map(render, found)) * 2
+
+
+def test_a_chart_puts_its_marks_and_round_ticks_in_proportion():
+    axis = drawing.Axis("x", reach=(0,))
+    chart = drawing.draw(axis, axis, [drawing.Series("line", [10, 20, 40], [0.7, None, 0.35])])
+    assert [text for _, text in chart.x.ticks] == ["0", "10", "20", "30", "40"]
+    assert [text for _, text in chart.y.ticks] == ["0", "0.2", "0.4", "0.6"]
+    middle = (drawing.TOP + drawing.BOTTOM) / 2
+    assert chart.marks[0][1] == [(chart.x.ticks[1][0], drawing.TOP), (drawing.RIGHT, middle)]
+
+
+def test_the_page_does_not_show_the_folders_of_its_source():
+    found = findings("churn")
+    page = render(replace(found, reading=replace(found.reading, source="/srv/exports/events.csv")))
+    assert "events.csv" in page
+    assert "/srv" not in page
 
 
 def test_a_run_that_found_nothing_still_has_a_report():
@@ -62,12 +80,9 @@ def test_a_run_that_found_nothing_still_has_a_report():
     assert not re.search(r"\b(None|nan|inf)\b", page)
 
 
-def test_only_training_says_that_rows_were_held_out():
-    entries = [Entry("blend", [0.1, 0.9, 0.2, 0.3], 2), Entry("stepwise", [0.1, 0.9, 0.8, 0.3], 1)]
-    found = replace(findings("evaluate"), backtest=assess(HeldOut([0, 1, 1, 0]), entries, chosen="blend"))
-    for claim in ("held-out rows", "without seeing these rows"):
-        assert claim not in render(found)
-        assert claim in render(replace(found, command="train"))
+def test_only_training_says_that_the_model_was_chosen_before_the_test():
+    assert "chosen before this test" in render(findings("churn"))
+    assert "chosen before this test" not in render(findings("evaluate"))
 
 
 def test_a_model_with_one_setting_is_said_to_be_untuned():

@@ -30,6 +30,34 @@ def test_a_steady_process_has_not_drifted():
     assert not any("tenure" in shift.name for shift in log_model().evaluate(shop()).findings.drift.shifts)
 
 
+def test_a_changed_business_gets_retrain_and_a_harmless_drift_does_not():
+    model, newer = fw.train(accounts(3000), target="churned", **FEW), accounts(2000, seed=2)
+    assert model.results.verdict is None
+    assert model.evaluate(newer).verdict == "keep"
+    assert model.evaluate(newer.with_columns(age=97 - pl.col("age"))).verdict == "retrain"
+    assert table_model().evaluate(accounts()).verdict == "unclear"
+    drifted = table_model().evaluate(newer.with_columns(pl.col("spend") * 4))
+    assert "the largest shift is in spend" in drifted.summary()
+    assert drifted.to_dict()["verdict"] == "keep"
+
+
+def test_two_models_are_compared_on_the_same_rows():
+    weak, newer = fw.train(accounts().drop("age"), target="churned", **FEW), accounts(900, seed=2)
+    results = table_model().evaluate(newer, against=weak)
+    other = results.backtest.model("other model")
+    assert other.auc == pytest.approx(weak.evaluate(newer).auc)
+    assert 0 < other.lead_interval[0] < results.auc - other.auc < other.lead_interval[1]
+    assert "this model ranks better than the other one" in results.summary()
+    with pytest.raises(fw.InputError, match="a model of the same outcome"):
+        table_model().evaluate(newer, against=log_model())
+
+
+def test_two_models_of_a_log_are_compared_where_both_are_new():
+    older = fw.train(shop().filter(pl.col("timestamp") < day(120)), fw.Churn("14d"), **FEW)
+    results = older.evaluate(shop(), against=log_model())
+    assert results.backtest.model("other model").auc == pytest.approx(log_model().evaluate(shop()).auc)
+
+
 def test_the_training_log_has_nothing_new():
     with pytest.raises(fw.InputError, match=r"ended at 2024-06-29.*must run to 2024-07-13"):
         log_model().evaluate(shop().filter(pl.col("timestamp") < day(185)))

@@ -2,31 +2,49 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
+import rich.table
 from rich import box
-from rich.console import Console, RenderableType
-from rich.table import Table
+from rich.console import Console
 from rich.text import Text
 
-from forewarn.evaluation.backtest import Backtest
-from forewarn.findings.figures import amount, count, counted, fixed, percent
-from forewarn.findings.records import Reading, Search
-from forewarn.findings.summary import Findings, summary_by_topic
+from forewarn.findings import tables
+from forewarn.findings.figures import amount, count, counted, percent
+from forewarn.findings.records import Findings, Reading
+from forewarn.findings.summary import main_drivers, summary_by_topic
+from forewarn.findings.tables import Table
+from forewarn.findings.verdict import verdict
 
-_MOST_NAMES, _MOST_DRIVERS = 10, 12
+_MOST_NAMES, _MOST_SHIFTS = 10, 6
+_NARROW = (
+    "AUC",
+    "Gini",
+    "Deviance",
+    "Deviance explained",
+    "Error in the total",
+    "Log loss",
+    "Recall",
+    "Precision",
+    "Accuracy",
+    "Inputs",
+)
+"""The figures of the models that fit a terminal."""
 
 
 def print_findings(findings: Findings) -> None:
+    """The verdict and the summary come last, so that they stay on the screen."""
     console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 120)
     for line in _reading(findings.reading):
         console.print(line, soft_wrap=True)
     for table in _tables(findings):
         console.print()
-        console.print(table)
+        console.print(_drawn(table))
     console.print()
-    for topic, sentences in summary_by_topic(findings).items():
-        console.print(Text.assemble((f"{topic}: ", "bold"), sentences), soft_wrap=not console.is_terminal)
+    found = verdict(findings)
+    topics = {f"{topic}:": sentences for topic, sentences in summary_by_topic(findings).items()}
+    for opening, sentences in ({found.headline: found.reason} | topics).items():
+        console.print(Text.assemble((f"{opening} ", "bold"), sentences), soft_wrap=not console.is_terminal)
     console.print()
 
 
@@ -49,58 +67,31 @@ def _reading(reading: Reading) -> Iterator[str]:
     yield from reading.notes
 
 
-def _tables(findings: Findings) -> Iterator[RenderableType]:
-    yield _models(findings.backtest)
-    if findings.search:
-        yield from _drivers(findings.search)
-    if segments := findings.backtest.by_segment:
-        rows = ([s.name, count(s.rows), percent(s.base_rate), fixed(s.auc)] for s in segments)
-        yield _table(["Segment", "Rows", "Outcome rate", "AUC"], rows)
-    if findings.drift and (moved := [shift for shift in findings.drift.shifts if shift.drifted]):
-        rows = ([s.reading, amount(s.mean_before), amount(s.mean_now)] for s in moved[:_MOST_DRIVERS])
-        yield _table(["Drifted feature", "Mean in training", "Mean now"], rows)
-
-
-def _models(backtest: Backtest) -> Table:
-    rows = (
-        [
-            model.name + " *" * (model.name == backtest.chosen),
-            count(model.features),
-            fixed(model.auc),
-            fixed(model.deviance, 1),
-            fixed(model.log_loss),
-            *map(percent, (model.recall, model.precision, model.accuracy)),
-        ]
-        for model in backtest.models
-    )
-    headings = [
-        "Held out (* in use)",
-        "Inputs",
-        "AUC",
-        "Deviance",
-        "Log loss",
-        "Recall",
-        "Precision",
-        "Accuracy",
+def _tables(findings: Findings) -> Iterator[Table]:
+    found = tables.of(findings)
+    models = found["models"].only(*_NARROW)
+    rows = [
+        [name + " *" * (place == models.marked), *rest] for place, (name, *rest) in enumerate(models.rows)
     ]
-    return _table(headings, rows)
+    yield Table(["Model (* in use)", *models.headings[1:]], rows, models.marked)
+    if drivers := main_drivers(findings):
+        rows = [[driver.topic, percent(driver.share), driver.reading] for driver in drivers]
+        yield Table(["What drives it", "Share", ""], rows)
+    if findings.drift and (moved := [shift for shift in findings.drift.shifts if shift.drifted]):
+        rows = [[s.reading, amount(s.mean_before), amount(s.mean_now)] for s in moved[:_MOST_SHIFTS]]
+        yield Table(["Drifted feature", "Mean in training", "Mean now"], rows)
+    for name in found.keys() & {"segments", "horizons", "rounds", "since"}:
+        found[name] = found[name].only("Cases", "AUC", "Gini", "Baseline", "Expected", "Actual")
+    yield from (found[name] for name in ("segments", "horizons", "rounds", "since", "lists") if name in found)
 
 
-def _drivers(search: Search) -> Iterator[Table]:
-    if search.stepwise:
-        rows = ([driver.reading, f"{driver.effect:+.2f}"] for driver in search.stepwise.drivers)
-        yield _table(["Features of the stepwise model", "Log-odds per standard deviation"], rows)
-    elif model := search.additive or search.boosted:
-        rows = ([driver.reading, f"{driver.effect:.1f}%"] for driver in model.drivers[:_MOST_DRIVERS])
-        yield _table(["Main features", "Influence"], rows)
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    table = Table(
+def _drawn(table: Table) -> rich.table.Table:
+    """A column with no heading holds sentences, and the others after the first hold figures."""
+    drawn = rich.table.Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 0, 0, 1)
     )
-    for place, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if place else "left", no_wrap=bool(place))
-    for row in rows:
-        table.add_row(*map(Text, row))
-    return table
+    for place, heading in enumerate(table.headings):
+        drawn.add_column(Text(heading), justify="right" if place and heading else "left", overflow="fold")
+    for place, row in enumerate(table.rows):
+        drawn.add_row(*map(Text, row), style="bold" if place == table.marked else None)
+    return drawn

@@ -1,42 +1,44 @@
 """What was read and what is predicted, in words, for the run's summary and report."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import PurePath
 
 import numpy as np
 from msgspec.structs import replace
 
 from forewarn.columns.dates import format_time
 from forewarn.columns.durations import DAY
+from forewarn.columns.roles import CONSTANT, IDENTIFIER
 from forewarn.columns.tables import TableColumn
 from forewarn.datasets.cohort import Cohort
+from forewarn.datasets.log_checks import tested_on
 from forewarn.errors import listing
 from forewarn.features.measures import Stream, stream_of
 from forewarn.findings.figures import counted, percent
+from forewarn.findings.figures import file_name as file_name
 from forewarn.findings.records import ColumnUse, Reading, Subject
 from forewarn.io.raw import RawTable
 from forewarn.logs.reading import LogSchema
 from forewarn.outcomes.labelling import label
 
 _TYPES_TO_TRY, _NOTABLE_CHANGE = 6, 0.02
+_WHY_UNUSED = {
+    IDENTIFIER: "not learnt from: it names rows",
+    CONSTANT: "not learnt from: it is empty, nested or always the same",
+}
 
 
 def log_subject(cohort: Cohort, held_out: str) -> Subject:
     target, types = cohort.target, cohort.log.types
     if len(types) == 1 and cohort.log.schema.event:
         target = replace(target, activity=stream_of(types[0]))
+    population = tested_on(cohort) if cohort.labeller.given else target.population
     days = target.horizon / DAY, target.lead / DAY
-    return Subject(target.kind, target.reading, target.population, held_out, (), *days)
+    return Subject(target.kind, target.reading, population, held_out, (), *days, target.event)
 
 
 def table_subject(target: str, classes: tuple[str, ...], source: str, held_out: str) -> Subject:
     outcome = f"{target} = {classes[1]}" if len(classes) == 2 else target
     return Subject("table", outcome, f"rows like those of {file_name(source)}", held_out, classes)
-
-
-def file_name(source: str) -> str:
-    """A whole path would swamp a sentence."""
-    return source if "://" in source or "*" in source else PurePath(source).name or source
 
 
 def log_reading(cohort: Cohort, uses: Mapping[int, str], others: Iterable[ColumnUse] = ()) -> Reading:
@@ -77,9 +79,8 @@ def _log_columns(schema: LogSchema) -> Iterator[ColumnUse]:
     for role, names in roles.items():
         for name in filter(None, names):
             zone = f"converted to {schema.timezone}" if role == "time" and schema.zoned else ""
-            yield ColumnUse(
-                name, role, ", ".join(filter(None, [_spelt(schema.spellings.get(name, "")), zone]))
-            )
+            detail = ", ".join(filter(None, [_spelt(schema.spellings.get(name, "")), zone]))
+            yield ColumnUse(name, role, detail)
 
 
 def _spelt(spelling: str) -> str:
@@ -92,6 +93,7 @@ def column_uses(columns: Iterable[TableColumn], prefix: str = "") -> list[Column
     uses: dict[str, ColumnUse] = {}
     for column in columns:
         detail = counted(len(column.levels), "level") if column.categorical else _spelt(column.spelling)
+        detail = _WHY_UNUSED.get(column.role, detail)
         uses.setdefault(column.source, ColumnUse(column.source, prefix + column.role, detail))
     return list(uses.values())
 

@@ -5,6 +5,7 @@ import numpy as np
 from forewarn.evaluation.arrays import ratio
 from forewarn.evaluation.ranking import Ranking
 from forewarn.evaluation.uncertainty import Estimate
+from forewarn.tasks import Amount
 
 _LEAST_SHARE_OF_MEAN = 1e-3
 """A prediction of zero would have an infinite deviance."""
@@ -14,8 +15,7 @@ def tweedie_deviance(actual: np.ndarray, expected: np.ndarray, weights: np.ndarr
     """The summed deviance at power 1.5, which suits amounts that are mostly zero and sometimes large."""
     actual = np.maximum(actual, 0)
     least = _LEAST_SHARE_OF_MEAN * np.average(actual, weights=weights) or np.finfo(float).tiny
-    root = np.sqrt(np.maximum(expected, least))
-    return float(weights @ (4 * np.square(np.sqrt(actual) - root) / root))
+    return Amount().deviance(actual, np.log(np.maximum(expected, least)), weights)
 
 
 def deviance_explained(actual: np.ndarray, expected: np.ndarray, weights: np.ndarray) -> float | None:

@@ -212,5 +212,5 @@ def _decision(confusion: Confusion, flags: np.ndarray, rows: Rows, rule: Rule | 
     decision = Decision(len(rows.at_each_cutoff), flagged, share, caught, needless, missed)
     if rule is None or rule.economics is None:
         return decision
-    profit = rule.economics.profit(rows.labels) * rows.weights
+    profit = rule.economics.profit(rows.labels, rows.worth) * rows.weights
     return replace(decision, profit=float(profit[flags].sum()), profit_contacting_all=float(profit.sum()))

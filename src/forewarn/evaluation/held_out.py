@@ -90,11 +90,9 @@ class Rows:
         rule = rule or Rule(threshold=0.5)
         if rule.top:
             rule = replace(rule, top=max(1, round(rule.top * self.sample_share)))
-        if rule.top is None and rule.share is None:
-            return rule.flags(chances)
         flags = np.zeros(len(chances), bool)
-        for rows in self.at_each_cutoff:
-            flags[rows] = rule.flags(chances[rows])
+        for rows in self.at_each_cutoff if rule.ranks else [np.arange(len(chances))]:
+            flags[rows] = rule.flags(chances[rows], None if self.worth is None else self.worth[rows])
         return flags
 
 

@@ -23,10 +23,11 @@ class Shortlist(Struct, frozen=True):
     baseline_caught: float | None
     random_caught: float
     share_caught: float | None
-    worth_caught: float | None = None
-    """The share of the worth of all outcomes that was on the list."""
-    worth_caught_by_risk: float | None = None
-    """The same, had the list been ranked by probability times worth."""
+    worth_by_probability: float | None = None
+    worth_by_money: float | None = None
+    """Of the worth of all outcomes, the share on a list this long, by probability and by that times worth."""
+    worth_flagged: float | None = None
+    """The same share on the rule's own list."""
     of_rule: bool = False
     """Whether these are the flags of the rule."""
 
@@ -70,5 +71,5 @@ def shortlists(
         ruled = shortlist([float(taken[part].sum()) for part in parts], float(taken @ rows.labels))
         money = None if at_stake is None else ratio(taken @ at_stake, weights @ at_stake)
         found = [each for each in found if round(each.size) != round(ruled.size)]
-        found.append(replace(ruled, worth_caught=money, of_rule=True))
+        found.append(replace(ruled, worth_flagged=money, of_rule=True))
     return tuple(sorted(found, key=lambda each: each.size))

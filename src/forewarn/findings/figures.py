@@ -1,6 +1,8 @@
 """Numbers as people read them, the same in the summary and in the report."""
 
 import math
+from datetime import datetime, time
+from pathlib import PurePath
 
 UNDEFINED = "\N{EN DASH}"
 
@@ -38,3 +40,40 @@ def days(value: float | None) -> str:
         return UNDEFINED
     text = fixed(value, 1 if value < 10 else 0).removesuffix(".0")
     return f"{text} day{'' if text == '1' else 's'}"
+
+
+def tally(value: float | None) -> str:
+    """A mean count, with a decimal where rounding it would mislead."""
+    return count(value) if value is None or value >= 9.95 else f"{value:.1f}".removesuffix(".0")
+
+
+def signed_percent(change: float | None) -> str:
+    return UNDEFINED if change is None else f"{change:+z,.{0 if abs(change) >= 0.0995 else 1}%}"
+
+
+def interval(ends: tuple[float, float] | None) -> str:
+    return UNDEFINED if ends is None else " to ".join(map(fixed, ends))
+
+
+def local_time(iso: str) -> datetime:
+    return datetime.fromisoformat(iso).replace(tzinfo=None)
+
+
+def date(iso: str) -> str:
+    when = local_time(iso)
+    return f"{when.day} {when:%b %Y}"
+
+
+def moment(iso: str) -> str:
+    """A date, with its time of day unless that is midnight."""
+    when = local_time(iso)
+    return date(iso) + ("" if when.time() == time() else f" {when:%H:%M}")
+
+
+def joined(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def file_name(source: str) -> str:
+    """Without its folders, which would swamp a sentence and mean nothing to a reader elsewhere."""
+    return source if "://" in source else PurePath(source).name or source

@@ -1,24 +1,35 @@
 """What a run read and how it found its model, as plain data. Times are ISO text."""
 
+from typing import Literal
+
 from msgspec import Struct
 
+from forewarn.evaluation.backtest import Backtest
+from forewarn.evaluation.drift import Drift
+from forewarn.evaluation.slices import Slice
 from forewarn.fitted.predictors import Step
+from forewarn.fitted.rule import Rule
 
 
 class Subject(Struct, frozen=True):
     """What is predicted, for whom."""
 
     kind: str
-    """churn, exit, event, labels (the user's own, on a log) or table."""
+    """churn, exit, cancel, event, total, labels (the user's own, on a log) or table."""
     outcome: str
     """A noun phrase: "no purchase within the next 30 days", "Churn = Yes"."""
     population: str
     """A plural noun phrase: "customers with any event in the last 90 days", "rows of churn.csv"."""
     held_out: str
-    """What the figures were measured on: "the 2 latest cutoffs, which no choice has seen"."""
+    """What the figures were measured on: "a fifth of the rows, which the model had not seen"."""
     classes: tuple[str, ...] = ()
     horizon_days: float | None = None
     lead_days: float = 0.0
+    event: str | None = None
+    baseline: str = "how recently, how often and how much each was active"
+    """What the simple baseline looks at."""
+    of_customers: bool = False
+    """Whether each row of a table is a customer."""
 
 
 class ColumnUse(Struct, frozen=True):
@@ -35,7 +46,8 @@ class Period(Struct, frozen=True):
     use: str
     """training, backtest, "refit only" (its outcomes overlap the backtest) or dropped (an outage)."""
     rows: int
-    positives: int
+    positives: float
+    """The number of outcomes, or the total of the amounts."""
 
 
 class Reading(Struct, frozen=True):
@@ -53,8 +65,42 @@ class Reading(Struct, frozen=True):
     outages: tuple[tuple[str, str], ...] = ()
 
 
+class Group(Struct, frozen=True):
+    """The rows that have one level of a column, or one range of its values."""
+
+    label: str
+    share: float
+    rate: float
+    """The actual rate of the outcome among them, or their mean amount."""
+
+
+class TopicDriver(Struct, frozen=True):
+    """Related columns of the model in use, taken together, and shown through the most telling of them."""
+
+    topic: str
+    share: float
+    """Of the movement in the model's predictions."""
+    direction: str
+    """Whether more of it "raises" or "lowers" the outcome; or else "mixed", "by level" or "unclear"."""
+    reading: str
+    column: str
+    """The words for the column that `groups` divide."""
+    groups: tuple[Group, ...]
+    of_class: str | None = None
+    """With several classes, the one whose rate the groups give."""
+
+
+class Round(Struct, frozen=True):
+    """One step of a walk forward: a model trained on what was known at one time, and tested after it."""
+
+    trained_until: str
+    tested_until: str
+    """The last cutoff at which it was tested."""
+    figures: Slice
+
+
 class Driver(Struct, frozen=True):
-    """A column that a model uses."""
+    """A column that one of the fitted models uses."""
 
     name: str
     reading: str
@@ -127,3 +173,26 @@ class Search(Struct, frozen=True):
     derived: tuple[DerivedTrial, ...] = ()
     refitted: bool = False
     """Whether the saved model, which the drivers describe, has also learnt from the held-out rows."""
+
+
+AGAINST = "other model"
+
+
+class Findings(Struct, frozen=True):
+    """Everything that a run found."""
+
+    command: Literal["train", "evaluate", "backtest"]
+    subject: Subject
+    reading: Reading
+    backtest: Backtest
+    """After `evaluate --against`, it has a model named `AGAINST`."""
+    rule: Rule | None
+    """None unless there are two classes."""
+    search: Search | None = None
+    drift: Drift | None = None
+    drivers: tuple[TopicDriver, ...] = ()
+    training: Backtest | None = None
+    """For `evaluate`: what training measured, without its curves and breakdowns."""
+    seen_in_training: bool = False
+    """For `evaluate`: whether the model had learnt from most of these rows."""
+    rounds: tuple[Round, ...] = ()

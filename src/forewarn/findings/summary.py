@@ -1,179 +1,251 @@
-"""Everything that a run found, and the few sentences that sum it up."""
-
-from typing import Literal
-
-from msgspec import Struct
+"""The few sentences that sum up a run, for a reader with no statistics."""
 
 from forewarn.evaluation.backtest import Backtest
-from forewarn.evaluation.drift import Drift
-from forewarn.findings.figures import count, counted, days, fixed, percent
-from forewarn.findings.records import Reading, Search, Subject
-from forewarn.fitted.rule import Rule
+from forewarn.evaluation.lists import Shortlist
+from forewarn.findings.figures import (
+    amount,
+    count,
+    counted,
+    date,
+    days,
+    fixed,
+    interval,
+    joined,
+    moment,
+    percent,
+    tally,
+)
+from forewarn.findings.records import AGAINST, Findings, TopicDriver
+from forewarn.findings.verdict import FEW_OUTCOMES, bias, rarer_outcomes, verdict
+from forewarn.findings.words import Words, words_for
 
-_FEW_OUTCOMES = 30
-_LARGE_ODDS_RATIO, _STANDARD_ERRORS = 1.5, 3
+__all__ = ["Findings", "featured_list", "main_drivers", "summary", "summary_by_topic", "words_of"]
 
-
-class Findings(Struct, frozen=True):
-    command: Literal["train", "evaluate"]
-    subject: Subject
-    reading: Reading
-    backtest: Backtest
-    rule: Rule | None
-    """None with more than two classes."""
-    search: Search | None = None
-    drift: Drift | None = None
+_MOST_NAMED, _MOST_MAIN, _LEAST_MAIN_SHARE = 3, 6, 0.03
 
 
 def summary(findings: Findings) -> list[str]:
-    """Plain sentences: what, for whom, how well, how early, what to do and what has changed."""
-    return list(summary_by_topic(findings).values())
+    """The verdict, and then each topic's sentences."""
+    found = verdict(findings)
+    return [f"{found.headline} {found.reason}", *summary_by_topic(findings).values()]
 
 
 def summary_by_topic(findings: Findings) -> dict[str, str]:
-    backtest = findings.backtest
+    backtest, words = findings.backtest, words_of(findings)
     topics = {
-        "What": _what(findings.subject, backtest),
-        "How well": _sentences(
-            _quality(backtest), _comparison(backtest), _caution(backtest), _bias(backtest)
-        ),
-        "How early": _earliness(findings.subject, backtest),
-        "What to do": _action(backtest, findings.rule),
-        "What has changed": _change(findings.drift),
+        "What": _what(findings, words),
+        "Whom to contact" if words.unit == "customer" else "What to flag": _action(findings, words),
+        "The top of the list": "" if backtest.classes else _top_amounts(backtest, words),
+        "The money": _money(backtest, words),
+        "How early": _earliness(findings, words),
+        "Why": _why(findings),
+        "Over time": _over_time(findings),
+        "The other model": _against(backtest, words),
+        "What has changed": _change(findings, words),
+        "How sure": _sentences(_quality(findings, words), _caution(backtest, words)),
     }
     return {topic: text for topic, text in topics.items() if text}
+
+
+def words_of(findings: Findings) -> Words:
+    backtest = findings.backtest
+    return words_for(findings.subject, backtest.decision.cutoffs if backtest.decision else backtest.cutoffs)
+
+
+def featured_list(backtest: Backtest) -> Shortlist | None:
+    """The rule's list or, with no rule, the one that is nearest to a tenth of the customers."""
+    if backtest.decision:
+        return next((each for each in backtest.lists if each.of_rule), None)
+    tenth = backtest.each_time(backtest.rows) / 10
+    return min(backtest.lists, key=lambda each: abs(each.size - tenth), default=None)
+
+
+def main_drivers(findings: Findings) -> list[TopicDriver]:
+    """The first few, while their shares are large enough to matter."""
+    return [
+        *findings.drivers[:1],
+        *(d for d in findings.drivers[1:_MOST_MAIN] if d.share >= _LEAST_MAIN_SHARE),
+    ]
 
 
 def _sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
-def _what(subject: Subject, backtest: Backtest) -> str:
-    seen = (
-        f"{percent(backtest.base_rate)} of those {count(backtest.rows)} rows "
-        f"{'were of the commonest class' if backtest.by_class else 'had the outcome'}"
-    )
-    verb = "predicts" if backtest.by_class else "estimates the chance of"
-    return (
-        f"The model {verb} {subject.outcome}, for {subject.population}. "
-        f"It was tested on {subject.held_out}; {seen}."
-    )
-
-
-def _quality(backtest: Backtest) -> str:
-    model = backtest.model()
-    if model.auc is None:
-        return "Every held-out row had the same outcome, so the ranking cannot be judged."
-    interval = f" (95% interval {' to '.join(map(fixed, model.auc_interval))})" if model.auc_interval else ""
-    area = f"{fixed(model.auc)}{interval}, where 0.5 is chance and 1 is perfect."
-    doubt = "" if _beats_chance(backtest) else "It has not been shown to beat chance."
+def _what(findings: Findings, words: Words) -> str:
+    subject, backtest = findings.subject, findings.backtest
     if backtest.by_class:
-        named = f"It names the right class for {percent(model.accuracy)} of rows."
-        return _sentences(named, f"Its mean AUC is {area}", doubt)
-    if doubt:
-        return f"Its AUC is {area} {doubt}"
-    rate = percent((model.lift or 0) * backtest.base_rate)
+        seen = f"{percent(backtest.base_rate)} were of the commonest class"
+    elif backtest.classes:
+        seen = f"{percent(backtest.base_rate)} {words.did}"
+    else:
+        seen = f"the average was {amount(backtest.base_rate)}"
+    verb = "gives the chance of" if len(backtest.classes) == 2 else "predicts"
+    size = f"{'about ' * bool(words.each_time)}{counted(backtest.each_time(backtest.rows), words.unit)}"
     return (
-        f"Its AUC is {area} In the tenth that it ranks highest, {rate} had the outcome, "
-        f"{fixed(model.lift, 1)} times the average."
+        f"The model {verb} {subject.outcome}, for {subject.population}. It was tested on "
+        f"{_tested_on(findings, words)}. Of {size}{words.each_time}, {seen}."
     )
 
 
-def _beats_chance(backtest: Backtest) -> bool:
-    model = backtest.model()
-    if model.auc_interval:
-        return model.auc_interval[0] > 0.5
-    # There is no interval for a perfect ranking, or where the rows are too few to name a best model.
-    return backtest.best is not None and (model.auc or 0) > 0.5
+def _tested_on(findings: Findings, words: Words) -> str:
+    dates = [period.cutoff for period in findings.reading.periods if period.use == "backtest"]
+    if not dates:
+        return findings.subject.held_out
+    first, last = moment(dates[0]), moment(dates[-1])
+    when = first if len(dates) == 1 else f"{len(dates):,} dates from {first} to {last}"
+    share = findings.backtest.sample_share
+    sample = "" if share == 1 else f", with a sample of {percent(share)} of the {words.units}"
+    return f"{when}, {'each ' * (len(dates) > 1)}later than all that it had learnt from{sample}"
 
 
-def _comparison(backtest: Backtest) -> str:
-    if backtest.lead_interval is None or backtest.baseline == backtest.chosen:
-        return ""
-    baseline = backtest.model(backtest.baseline)
-    if not baseline.features:
-        # Guessing the base rate is chance, which the AUC has been held against already.
-        return f"Always naming the commonest gets {percent(backtest.base_rate)}." if backtest.by_class else ""
-    low, high = backtest.lead_interval
-    rival = f"the simple baseline (AUC {fixed(baseline.auc)})"
-    if low > 0:
-        return f"It beats {rival}{', though narrowly' if (low + high) / 2 < 0.01 else ''}."
-    return f"It does worse than {rival}." if high < 0 else f"It is not measurably better than {rival}."
-
-
-def _caution(backtest: Backtest) -> str:
-    rarer = backtest.rows * min(backtest.base_rate, 1 - backtest.base_rate)
-    if backtest.by_class or not 0 < rarer < _FEW_OUTCOMES:
-        return ""
-    return f"With only {counted(rarer, 'row')} of the rarer outcome, these figures are rough."
-
-
-def _bias(backtest: Backtest) -> str:
-    """A good ranking can hide probabilities that are far too low or too high."""
-    expected, actual = backtest.mean_probability, backtest.base_rate
-    if expected is None or not 0 < actual < 1:
-        return ""
-    low, high = sorted((expected, actual))
-    noise = (expected * (1 - expected) / backtest.customers) ** 0.5
-    if high * (1 - low) < _LARGE_ODDS_RATIO * low * (1 - high) or high - low < _STANDARD_ERRORS * noise:
-        return ""
-    return (
-        f"Its probabilities ran too {'low' if expected < actual else 'high'}: it expected "
-        f"{percent(expected)} to have the outcome, and {percent(actual)} did."
-    )
-
-
-def _earliness(subject: Subject, backtest: Backtest) -> str:
-    if backtest.timeliness is None:
-        return ""
-    timing = backtest.timeliness.models[backtest.chosen]
-    if timing.median_caught is None:
-        return ""
-    caught, missed = days(timing.median_caught), days(timing.median_missed)
-    if backtest.timeliness.basis == "silent_days":
-        text = f"The churners that it flagged had typically been silent for {caught} already"
-        return text + ("." if timing.median_missed is None else f"; those that it missed, for {missed}.")
-    if subject.kind == "table":
-        # A table's time to the event also covers rows whose target is negative.
-        text = f"Among rows that reach the event, those that it flagged were typically {caught} from it"
-        return text + ("." if timing.median_missed is None else f"; the others, {missed}.")
-    text = f"The outcomes that it flagged were typically {caught} away"
-    return text + ("." if timing.median_missed is None else f"; those that it missed, {missed}.")
-
-
-def _action(backtest: Backtest, rule: Rule | None) -> str:
-    decision, model = backtest.decision, backtest.model()
+def _action(findings: Findings, words: Words) -> str:
+    backtest, rule = findings.backtest, findings.rule
+    decision, model, shortlist = backtest.decision, backtest.model(), featured_list(backtest)
     if decision is None or rule is None:
         return ""
     if not decision.flagged:
         return f"The rule, {rule.reading}, would have flagged no one. Try --top or a lower --threshold."
-    doubtful = model.auc is not None and not _beats_chance(backtest)
-    losing = decision.profit is not None and decision.profit < 0
-    opening = "Do not rely on it yet. It flags" if doubtful or losing else "Act on"
-    reach = "" if model.recall is None else f", and they made up {percent(model.recall)} of all who did"
-    profit = f"On those assumptions the profit would have been {count(decision.profit)}."
+    size, caught = backtest.each_time(decision.flagged), backtest.each_time(decision.caught)
+    advised = verdict(findings).advice in ("use", "keep")
+    opening = ("Contact" if words.unit == "customer" else "Flag") if advised else "It flags"
+    by_money = ", by money at risk" * bool(rule.ranks and shortlist and shortlist.worth_flagged is not None)
+    reach = "" if model.recall is None else f", which is {percent(model.recall)} of all who did"
+    random = shortlist.random_caught if shortlist else size * backtest.base_rate
+    others = f"A random list as long would have held {tally(random)}"
+    if shortlist and backtest.rival:
+        others += f", and the simple baseline's {tally(shortlist.baseline_caught)}"
+    profit = (
+        f"On those assumptions the profit would have been {count(backtest.each_time(decision.profit or 0))}"
+    )
     return _sentences(
-        f"{opening} those with {rule.reading}.",
-        f"That would have flagged {percent(decision.share_flagged)} of rows:",
-        f"{percent(model.precision)} of them had the outcome{reach}.",
-        "" if decision.profit is None else profit,
+        f"{opening} those with {rule.reading}{by_money}.",
+        f"In the test that was {tally(size)} {words.unit}{'s' * (size != 1)}{words.each_time}, and "
+        f"{tally(caught)} of them {words.did}{reach}.",
+        f"{others}.",
+        "" if decision.profit is None else f"{profit}{words.each_time}.",
     )
 
 
-def _change(drift: Drift | None) -> str:
-    if drift is None:
+def _top_amounts(backtest: Backtest, words: Words) -> str:
+    shortlist = featured_list(backtest)
+    if shortlist is None or shortlist.share_caught is None:
         return ""
-    before, now = drift.base_rate_before, drift.base_rate_now
-    known = before is not None and now is not None
-    rate = (
-        f"The outcome's rate was {percent(before)} in training and is {percent(now)} here." if known else ""
+    others = f"A random list as long would have come to {amount(shortlist.random_caught)}"
+    if backtest.rival:
+        others += f", and the simple baseline's to {amount(shortlist.baseline_caught)}"
+    return (
+        f"The {counted(shortlist.size, words.unit)} that it ranked highest came to {amount(shortlist.caught)}"
+        f"{words.each_time}, which is {percent(shortlist.share_caught)} of the total. {others}."
     )
+
+
+def _money(backtest: Backtest, words: Words) -> str:
+    shortlist = featured_list(backtest)
+    if shortlist is None or shortlist.worth_flagged is None:
+        return ""
+    return (
+        f"That list held {percent(shortlist.worth_flagged)} of the worth of all who {words.did}. A list as "
+        f"long holds {percent(shortlist.worth_by_probability)} if it is ranked by probability, and "
+        f"{percent(shortlist.worth_by_money)} if by probability times worth."
+    )
+
+
+def _earliness(findings: Findings, words: Words) -> str:
+    backtest = findings.backtest
+    timing = backtest.timeliness.models[backtest.chosen] if backtest.timeliness else None
+    if backtest.timeliness is None or timing is None or timing.median_caught is None:
+        return ""
+    caught, missed = days(timing.median_caught), days(timing.median_missed)
+    if backtest.timeliness.basis == "silent_days":
+        text, rest = f"Those that it caught had typically been silent for {caught} already", f"for {missed}"
+    elif findings.subject.kind == "table":
+        # A table's time to the event also covers rows whose target is negative.
+        text = (
+            f"Among {words.units} that reach the event, those that it flagged were typically {caught} from it"
+        )
+        rest = missed
+    else:
+        text, rest = f"Those that it caught typically {words.did} {caught} later", f"{missed} later"
+    return text + ("." if timing.median_missed is None else f"; those that it missed, {rest}.")
+
+
+def _why(findings: Findings) -> str:
+    if not findings.drivers:
+        return ""
+    main = [f"{driver.topic} ({percent(driver.share)})" for driver in main_drivers(findings)[:_MOST_NAMED]]
+    return f"It leans most on {joined(main)}. {findings.drivers[0].reading}"
+
+
+def _over_time(findings: Findings) -> str:
+    judged = [(each.figures.quality, each) for each in findings.rounds if each.figures.quality is not None]
+    if len(judged) < 2:
+        return ""
+    (least, worst), (most, _) = (pick(judged, key=lambda pair: pair[0]) for pick in (min, max))
+    return (
+        f"A new model was trained for each of {len(findings.rounds):,} rounds. "
+        f"Its {findings.backtest.measure} ranged from {fixed(least)} to {fixed(most)}, "
+        f"and was lowest in the round of {date(worst.trained_until)}."
+    )
+
+
+def _against(backtest: Backtest, words: Words) -> str:
+    other = next((model for model in backtest.models if model.name == AGAINST), None)
+    if other is None or other.lead_interval is None:
+        return ""
+    low, high = other.lead_interval
+    same = f"On the same {words.units}"
+    if low > 0 or high < 0:
+        found = f"{same}, this model ranks {'better' if low > 0 else 'worse'} than the other one"
+    else:
+        found = f"{same}, neither model ranks measurably better"
+    return (
+        f"{found}: {backtest.measure} {fixed(backtest.model().quality)} against {fixed(other.quality)}. "
+        f"The 95% interval of the difference is {interval(other.lead_interval)}."
+    )
+
+
+def _change(findings: Findings, words: Words) -> str:
+    drift = findings.drift
+    if drift is None or not drift.shifts:
+        return ""
     moved = [shift for shift in drift.shifts if shift.drifted]
     if not moved:
-        return _sentences(rate, "No feature has drifted." if drift.shifts else "")
-    verb = "has" if len(moved) == 1 else "have"
-    return _sentences(
-        rate,
-        f"Of {counted(len(drift.shifts), 'feature')}, {len(moved)} {verb} drifted; the largest shift is in "
-        f"{moved[0].reading}. Consider training again.",
+        return f"No feature has drifted: these {words.units} look like those in training."
+    harmless = " That has done no harm that shows yet." if verdict(findings).advice == "keep" else ""
+    return (
+        f"Of {counted(len(drift.shifts), 'feature')}, {len(moved)} {'has' if len(moved) == 1 else 'have'} "
+        f"drifted; the largest shift is in {moved[0].reading}.{harmless}"
     )
+
+
+def _quality(findings: Findings, words: Words) -> str:
+    backtest, rival = findings.backtest, findings.backtest.rival
+    model = backtest.model()
+    if model.quality is None:
+        return ""
+    spread = f" (95% interval {interval(model.quality_interval)})" if model.quality_interval else ""
+    score = (
+        f"Its {'mean ' * bool(backtest.by_class)}{backtest.measure} is {fixed(model.quality)}{spread}, where "
+        f"{backtest.chance:g} is chance and 1 is perfect"
+    ) + (f"; the baseline's is {fixed(rival.quality)}." if rival else ".")
+    if backtest.by_class:
+        named = f"It names the right class for {percent(model.accuracy)} of {words.units}."
+        return f"{named} Always naming the commonest gets {percent(backtest.base_rate)}. {score}"
+    off, parts = bias(backtest, words), [score]
+    if off and off not in verdict(findings).reason:
+        parts.append(off)
+    elif not off and model.total_error is not None:
+        parts.append(
+            f"Its total was {abs(model.total_error):.1%} too {'high' if model.total_error > 0 else 'low'}."
+        )
+    if model.coverage is not None:
+        parts.append(f"{percent(model.coverage)} of the amounts fell within their 80% intervals.")
+    return _sentences(*parts)
+
+
+def _caution(backtest: Backtest, words: Words) -> str:
+    rarer = rarer_outcomes(backtest)
+    if len(backtest.classes) != 2 or not 0 < rarer < FEW_OUTCOMES:
+        return ""
+    return f"With only {counted(rarer, words.unit)} of the rarer outcome, these figures are rough."

@@ -1,35 +1,76 @@
 """What each of the report's line charts shows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from forewarn.evaluation.backtest import Backtest
-from forewarn.findings.records import BoostedSearch, StumpSearch
+from forewarn.findings.figures import date
+from forewarn.findings.records import BoostedSearch, Round, StumpSearch
 from forewarn.report.drawing import Axis, Chart, Series, draw
 
 _MOST_POINTS = 200
 
 
 def roc(backtest: Backtest) -> Chart:
-    x, y = _share_axis("Others flagged"), _share_axis("Outcomes caught")
+    x, y = Axis("Others flagged", _percent, (0, 1)), Axis("Caught", _percent, (0, 1))
     return draw(x, y, [*_compared(backtest, "roc"), _diagonal("chance")])
 
 
 def gain(backtest: Backtest) -> Chart:
-    x, y = _share_axis("Share contacted, likeliest first"), _share_axis("Outcomes caught")
+    x = Axis("Share on the list, highest first", _percent, (0, 1))
+    y = Axis("Caught" if backtest.classes else "Share of the total", _percent, (0, 1))
     return draw(x, y, [*_compared(backtest, "gain"), _diagonal("at random")])
 
 
 def calibration(backtest: Backtest) -> Chart:
-    series = _compared(backtest, "calibration", "joined")
-    top = min(1.0, 1.1 * max(max(*each.x, *each.y) for each in series))
-    x, y = _share_axis("Predicted probability", top), _share_axis("Observed rate", top)
-    return draw(x, y, [*series, _diagonal("perfect", top)])
+    series, tick = _compared(backtest, "calibration", "joined"), _outcome_tick(backtest)
+    top = max(value or 0 for each in series for value in (*each.x, *each.y))
+    return draw(Axis("Expected", tick), Axis("Actual", tick), [*series, _diagonal("perfect", top)])
+
+
+def quality_by_round(backtest: Backtest, rounds: Sequence[Round]) -> Chart:
+    places, figures = range(len(rounds)), [each.figures for each in rounds]
+    series = [Series("model", places, [each.quality for each in figures], "main", "joined")]
+    if backtest.rival:
+        series.append(
+            Series("baseline", places, [each.baseline_quality for each in figures], "rival", "joined")
+        )
+    return draw(_round_axis(rounds), Axis(backtest.measure, reach=(backtest.chance,)), series)
+
+
+def level_by_round(backtest: Backtest, rounds: Sequence[Round]) -> Chart:
+    places, figures = range(len(rounds)), [each.figures for each in rounds]
+    series = [
+        Series("expected", places, [each.mean_probability for each in figures], "main", "joined"),
+        Series("actual", places, [each.base_rate for each in figures], "ink", "joined"),
+    ]
+    return draw(
+        _round_axis(rounds),
+        Axis("Rate" if backtest.classes else "Average", _outcome_tick(backtest), (0,)),
+        series,
+    )
+
+
+def by_horizon(backtest: Backtest) -> Chart:
+    found, days = backtest.horizons, [each.days for each in backtest.horizons]
+    series = [
+        Series(
+            "actual",
+            days * 2,
+            [h.highest_actual for h in found] + [h.figures.base_rate for h in found],
+            "ink",
+            "ring",
+        ),
+        Series("expected, highest tenth", days, [h.highest_expected for h in found], "main", "joined"),
+        Series("expected, everyone", days, [h.figures.mean_probability for h in found], "guide", "joined"),
+    ]
+    y = Axis("Rate" if backtest.classes else "Average", _outcome_tick(backtest), (0,))
+    return draw(Axis("Days ahead", reach=(0,)), y, series)
 
 
 def by_size(values: Sequence[float], size: int, label: str, name: str) -> Chart:
     """A stepwise curve, with the chosen number of features ringed."""
     series = [_numbered(name, values, look="joined" if len(values) <= 30 else "line"), _ring(values, size)]
-    return draw(Axis("Features", whole=True), Axis(label, _compact), series)
+    return draw(Axis("Terms", whole=True), Axis(label, _compact), series)
 
 
 def by_trees(search: StumpSearch) -> Chart:
@@ -38,7 +79,7 @@ def by_trees(search: StumpSearch) -> Chart:
         _numbered("training", search.training_curve, "guide"),
         _ring(search.validation_curve or search.training_curve, search.trees),
     ]
-    return draw(Axis("Trees", whole=True), Axis("Log loss"), series)
+    return draw(Axis("Trees", whole=True), Axis("Loss"), series)
 
 
 def tuning(search: BoostedSearch) -> Chart:
@@ -56,16 +97,31 @@ def tuning(search: BoostedSearch) -> Chart:
 
 def _compared(backtest: Backtest, kind: str, look: str = "line") -> list[Series]:
     """The chosen model, then the baseline unless it only guesses the base rate."""
-    rivals = [name for name in backtest.curves if name != backtest.chosen and backtest.model(name).features]
-    curves = {name: getattr(backtest.curves[name], kind) for name in (backtest.chosen, *rivals)}
+    shown = [("model", backtest.chosen, "main")]
+    if backtest.rival:
+        shown.append(("baseline", backtest.rival.name, "rival"))
     return [
-        Series(name, curve.x, curve.y, colour, look)
-        for (name, curve), colour in zip(curves.items(), ("main", "rival"))
+        Series(title, curve.x, curve.y, colour, look)
+        for title, name, colour in shown
+        for curve in [getattr(backtest.curves[name], kind)]
     ]
 
 
-def _share_axis(label: str, top: float = 1.0) -> Axis:
-    return Axis(label, lambda share: f"{100 * share:.3g}%", (0, top))
+def _percent(share: float) -> str:
+    return f"{100 * share:z.3g}%"
+
+
+def _outcome_tick(backtest: Backtest) -> Callable[[float], str]:
+    return _percent if backtest.classes else _compact
+
+
+def _round_axis(rounds: Sequence[Round]) -> Axis:
+    """Three dates are all that fit."""
+    last = len(rounds) - 1
+    ticks = sorted({0, last // 2 if last > 3 or last == 2 else 0, last})
+    return Axis(
+        "Trained until", lambda place: date(rounds[int(place)].trained_until), (-0.4, last + 0.4), ticks
+    )
 
 
 def _diagonal(name: str, top: float = 1.0) -> Series:

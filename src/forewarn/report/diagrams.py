@@ -1,12 +1,12 @@
 """Positions and labels for the pictures that the page draws itself: time lines, bars and steps."""
 
 from collections.abc import Sequence
-from datetime import datetime, time
 from typing import NamedTuple
 
 import numpy as np
 
 from forewarn.evaluation.timeliness import Band
+from forewarn.findings.figures import local_time
 from forewarn.findings.records import Driver, Period, Reading, Search
 
 _MOST_PERIODS = 40
@@ -40,26 +40,20 @@ def css_share(part: float | None, whole: float | None = 1.0) -> str:
     return f"{min(1.0, max(0.0, (part or 0) / whole)) if whole else 0:.2%}"
 
 
-def moment(iso: str) -> str:
-    when = _parsed(iso)
-    return f"{when.day} {when:%b %Y}" + ("" if when.time() == time() else f" {when:%H:%M}")
-
-
 def band_name(band: Band) -> str:
-    """In whole days, both ends included."""
-    first, last = int(band.start), int(np.ceil(band.end)) - 1
-    return f"{first:,}" if last <= first else f"{first:,}\N{EN DASH}{last:,}"
+    """Both edges are given, since a time within the band may be a fraction of a day."""
+    return f"{band.start:,g}\N{EN DASH}{band.end:,g}"
 
 
 def calendar(reading: Reading) -> Calendar:
     """With very many cutoffs, an even selection that includes the first and last."""
-    periods = sorted(reading.periods, key=lambda period: _parsed(period.cutoff))
+    periods = sorted(reading.periods, key=lambda period: local_time(period.cutoff))
     times = [reading.start, reading.end, periods[0].cutoff, *(period.outcome_end for period in periods)]
-    start, end = (pick(filter(None, times), key=_parsed) for pick in (min, max))
-    length = (_parsed(end) - _parsed(start)).total_seconds() or 1.0
+    start, end = (pick(filter(None, times), key=local_time) for pick in (min, max))
+    length = (local_time(end) - local_time(start)).total_seconds() or 1.0
 
     def stretch(*ends: str) -> Stretch:
-        return Stretch(*((_parsed(each) - _parsed(start)).total_seconds() / length for each in ends))
+        return Stretch(*((local_time(each) - local_time(start)).total_seconds() / length for each in ends))
 
     shown = [
         periods[place]
@@ -109,7 +103,3 @@ def _path(effects: np.ndarray) -> str:
     heights = (50 - 46 * effects).round(1)
     jumps = "".join(f"H{place}V{heights[place]}" for place in np.flatnonzero(np.diff(heights)) + 1)
     return f"M0 {heights[0]}{jumps}H{_STEP_SAMPLES}"
-
-
-def _parsed(iso: str) -> datetime:
-    return datetime.fromisoformat(iso).replace(tzinfo=None)

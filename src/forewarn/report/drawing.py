@@ -1,99 +1,77 @@
-"""Line charts as inline SVG.
+"""Where the marks of a line chart go. The page's template draws them as inline SVG.
 
-Every chart is about as wide as a phone, so its text reads at any page width. Titles and legends are
-left to the page, which keeps the user's own text out of the drawing.
+Every chart is about as wide as a phone, so its text reads at any page width.
 """
 
-import io
-import re
+import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from markupsafe import Markup
-from matplotlib import style
-from matplotlib.axis import Axis as Ruler
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+import numpy as np
 
-COLOURS = {"main": "#0f766e", "rival": "#c2710c", "guide": "#9aa7ab", "ink": "#1c2b30"}
-
-_STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "forewarn",
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.labelcolor": "#56666b",
-    "axes.edgecolor": "#c5ced0",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.spines.left": False,
-    "axes.grid": True,
-    "axes.grid.axis": "y",
-    "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
-    "grid.color": "#e8ecec",
-    "xtick.color": "#56666b",
-    "ytick.color": "#56666b",
-    "xtick.major.size": 0,
-    "ytick.major.size": 0,
-    "xtick.major.pad": 5,
-}
-_LOOKS: dict[str, dict[str, Any]] = {
-    "line": {"linewidth": 1.8},
-    "joined": {"linewidth": 1.6, "marker": "o", "markersize": 3.5},
-    "dots": {"linestyle": "", "marker": "o", "markersize": 4.5},
-    "dashed": {"linewidth": 1, "linestyle": (0, (3, 3))},
-    "ring": {"linestyle": "", "marker": "o", "markersize": 9, "fillstyle": "none", "mew": 1.4, "zorder": 3},
-}
-_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+LEFT, RIGHT, TOP, BOTTOM = 60, 320, 10, 220
+_MOST_STEPS = 5
 
 
 class Series(NamedTuple):
+    """A point whose `y` is None is left out."""
+
     name: str
     x: Sequence[float]
-    y: Sequence[float]
+    y: Sequence[float | None]
     colour: str = "main"
     look: str = "line"
+    """line, dashed, joined (a line with dots), dots or ring."""
 
 
 class Axis(NamedTuple):
     label: str
     tick: Callable[[float], str] = "{:z,.6g}".format
-    limits: tuple[float, float] | None = None
+    reach: tuple[float, ...] = ()
+    """Values that it must show, besides those of the series."""
+    ticks: Sequence[float] | None = None
     whole: bool = False
 
 
+class Ruler(NamedTuple):
+    label: str
+    ticks: list[tuple[float, str]]
+    """The place in the picture and the text of each."""
+
+
 class Chart(NamedTuple):
-    svg: Markup
-    legend: list[Series]
+    x: Ruler
+    y: Ruler
+    marks: list[tuple[Series, list[tuple[float, float]]]]
+    """Each series with its places in the picture. The first is drawn on top."""
 
 
 def draw(x: Axis, y: Axis, series: Sequence[Series]) -> Chart:
-    """The first series is drawn on top."""
-    shown = [each for each in series if len(each.x)]
-    # The user's own matplotlib settings must not reach the report.
-    with style.context(_STYLE, after_reset=True):
-        figure = Figure(figsize=(3.4, 2.65))
-        axes = figure.add_axes((0.195, 0.16, 0.745, 0.81), xlim=x.limits, ylim=y.limits)
-        axes.set_autoscalex_on(x.limits is None)
-        axes.set_autoscaley_on(y.limits is None)
-        for each in reversed(shown):
-            axes.plot(each.x, each.y, color=COLOURS[each.colour], clip_on=False, **_LOOKS[each.look])
-        _rule(axes.xaxis, x, label_at=(0.5, -0.13))
-        _rule(axes.yaxis, y, label_at=(-0.205, 0.5))
-        text = io.StringIO()
-        figure.savefig(text, format="svg", transparent=True, metadata=_NO_METADATA)
-    return Chart(_inline(text.getvalue()), shown)
+    points = [
+        [(a, b) for a, b in zip(each.x, each.y) if b is not None and math.isfinite(b)] for each in series
+    ]
+    across, along_x = _ruled(x, [a for each in points for a, _ in each], LEFT, RIGHT)
+    upward, along_y = _ruled(y, [b for each in points for _, b in each], BOTTOM, TOP)
+    places = ([(across(a), upward(b)) for a, b in each] for each in points)
+    return Chart(along_x, along_y, [(each, found) for each, found in zip(series, places) if found])
 
 
-def _rule(ruler: Ruler, axis: Axis, label_at: tuple[float, float]) -> None:
-    ruler.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1))
-    ruler.set_major_formatter(FuncFormatter(lambda value, _: axis.tick(value)))
-    ruler.set_label_text(axis.label)
-    # A fixed place spares matplotlib from measuring every tick label.
-    ruler.set_label_coords(*label_at)
+def _ruled(axis: Axis, values: list[float], start: int, end: int) -> tuple[Callable[[float], float], Ruler]:
+    shown = [*values, *axis.reach] or [0.0]
+    low, high = min(shown), max(shown)
+    if math.isclose(low, high):
+        low, high = low - 0.5, high + 0.5
+
+    def place(value: float) -> float:
+        return round(start + (end - start) * (value - low) / (high - low), 1)
+
+    ticks = _round_values(low, high, axis.whole) if axis.ticks is None else axis.ticks
+    return place, Ruler(axis.label, [(place(tick), axis.tick(tick)) for tick in ticks])
 
 
-def _inline(document: str) -> Markup:
-    """Drop the XML preamble, and the group ids that would repeat from chart to chart."""
-    return Markup(re.sub(r'<g id="[^"]*"', "<g", document[document.index("<svg") :]))
+def _round_values(low: float, high: float, whole: bool) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten."""
+    least = max((high - low) / _MOST_STEPS, whole)
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least * (1 - 1e-9))
+    return list(step * np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1))

@@ -5,21 +5,28 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from forewarn.findings import figures
-from forewarn.findings.summary import Findings, summary_by_topic
-from forewarn.report import charts, diagrams
-from forewarn.report.drawing import COLOURS
+from forewarn.columns.durations import DAY, in_words
+from forewarn.findings import figures, tables
+from forewarn.findings.summary import Findings, featured_list, main_drivers, summary_by_topic, words_of
+from forewarn.findings.verdict import verdict
+from forewarn.report import charts, diagrams, drawing
 
 
 def render(findings: Findings) -> str:
+    backtest = findings.backtest
     return (
         _templates()
         .get_template("page.html")
         .render(
             findings=findings,
-            backtest=findings.backtest,
-            model=findings.backtest.model(),
+            backtest=backtest,
+            model=backtest.model(),
+            verdict=verdict(findings),
             summary=summary_by_topic(findings),
+            featured=featured_list(backtest),
+            main_drivers=main_drivers(findings),
+            words=words_of(findings),
+            tables=tables.of(findings),
         )
     )
 
@@ -40,7 +47,6 @@ def _templates() -> Environment:
         loader=PackageLoader("forewarn.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.filters.update(
@@ -50,8 +56,12 @@ def _templates() -> Environment:
         fixed=figures.fixed,
         percent=figures.percent,
         whole=figures.count,
-        moment=diagrams.moment,
+        moment=figures.moment,
+        date=figures.date,
+        length_of_time=lambda days: in_words(round(days * DAY)).removeprefix("1 "),
+        tally=figures.tally,
+        file_name=figures.file_name,
         of=diagrams.css_share,
     )
-    templates.globals.update(charts=charts, diagrams=diagrams, colours=COLOURS)
+    templates.globals.update(charts=charts, diagrams=diagrams, drawing=drawing)
     return templates

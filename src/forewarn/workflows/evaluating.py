@@ -1,6 +1,7 @@
 """A saved model on newer data whose outcomes are known."""
 
-from typing import Any
+from datetime import date
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -10,36 +11,42 @@ from msgspec.structs import replace
 from forewarn.columns.dates import format_time
 from forewarn.columns.durations import format_duration, grain
 from forewarn.columns.identifiers import canonical_keys
-from forewarn.columns.tables import read_classes
 from forewarn.datasets.cohort import Cohort
 from forewarn.datasets.descriptions import (
     column_uses,
     file_name,
     log_reading,
-    log_subject,
     table_reading,
-    table_subject,
 )
 from forewarn.datasets.overlap import FINGERPRINT, overlap_caveat
-from forewarn.datasets.table_rows import TableRows, with_labels
+from forewarn.datasets.table_rows import TableRows, labelled_rows
 from forewarn.errors import InputError
 from forewarn.evaluation.backtest import Entry, HeldOut, assess
 from forewarn.evaluation.drift import Drift, Profile, Shift, shifts
 from forewarn.findings.figures import counted
-from forewarn.findings.records import Reading, Subject
-from forewarn.findings.summary import Findings
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.findings.records import AGAINST, Findings, Reading
 from forewarn.fitted.model import FittedModel
-from forewarn.fitted.predictors import Columns, probabilities
+from forewarn.fitted.predictors import Columns
 from forewarn.fitted.scorer import BASELINE
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.sources import FileOptions, RawTable
 from forewarn.logs.reading import Log
 from forewarn.scoring.logs import SnapshotReader
-from forewarn.scoring.reasons import levels_of
+from forewarn.scoring.own_names import column_readings
 from forewarn.scoring.watch import steady_columns
+from forewarn.scoring.wording import levels_of
+from forewarn.tasks import task_of
+from forewarn.workflows.reporting import with_interval
 
 _MOST_ROWS = 200_000
+
+
+class OtherOnLog(NamedTuple):
+    """A second model, with the log as that model reads it."""
+
+    model: FittedModel
+    log: Log
+    reader: SnapshotReader
 
 
 def judge_on_log(
@@ -50,69 +57,139 @@ def judge_on_log(
     cutoffs: Any,
     labels: object,
     positive: object,
+    *,
+    against: OtherOnLog | None = None,
 ) -> Findings:
-    """By segment where `reader` carries a column."""
+    """By segment where `reader` carries a column. Only cutoffs that are new to both models are used."""
     inputs = reader.inputs
+    end = max(inputs.end, against.reader.inputs.end if against else inputs.end)
     if (inputs.target.kind == "labels") != (labels is not None):
         raise InputError("Give --labels FILE for a model that was trained on labels, and for no other.")
-    cohort = Cohort(log, inputs.target, cutoffs, labels, positive, after=inputs.end)
+    cohort = Cohort(log, inputs.target, cutoffs, labels, positive, after=end)
     cohort.keep_at_most(_MOST_ROWS)
     snapshots, horizon = cohort.labelled.snapshots, inputs.target.horizon
     if not len(snapshots):
         raise InputError(
-            f"There is nothing new to judge on. The training log ended at {format_time(inputs.end)}, so with "
-            f"a horizon of {format_duration(horizon)} this one must run to {format_time(_needed(inputs))} or "
-            f"later, with active customers. It ends at {format_time(log.census.labelled_until)}."
+            f"There is nothing new to judge on. The training log ended at {format_time(end)}, so with "
+            f"a horizon of {format_duration(horizon)} this one must run to "
+            f"{format_time(_needed(end, horizon))} or later, with active customers. "
+            f"It ends at {format_time(log.census.labelled_until)}."
         )
     used = np.unique(snapshots.cutoffs).tolist()
     segments = next(map(_segments, reader.carried(cohort.history, snapshots)), None)
-    subject = log_subject(cohort, f"{counted(len(used), 'cutoff')} since its training log ended")
+    others = []
+    if against:
+        other = Cohort(against.log, inputs.target, cutoffs, labels, positive, after=end)
+        others = [_other_entry(against.model, _others_base(against, cohort, other), len(snapshots))]
     return _judge(
         model,
         use,
         reader.base(cohort.history, snapshots),
         cohort.held_out(np.arange(len(snapshots)), segments),
-        subject,
+        f"{counted(len(used), 'date')} since its training log ended",
         log_reading(cohort, dict.fromkeys(used, "backtest")),
+        others,
     )
 
 
-def _needed(inputs: LogInputs) -> int:
-    unit = grain(inputs.target.horizon)
-    return -(-inputs.end // unit) * unit + inputs.target.horizon
+def _needed(end: int, horizon: int) -> int:
+    unit = grain(horizon)
+    return -(-end // unit) * unit + horizon
+
+
+def check_comparable(model: FittedModel, other: FittedModel) -> None:
+    """Refuse a second model that predicts something else."""
+
+    def meaning(each: FittedModel) -> tuple[object, ...]:
+        target = each.inputs.target
+        return each.classes, target if isinstance(target, str) else replace(target, active=0)
+
+    if meaning(model) != meaning(other):
+        own, others = (each.findings["subject"]["outcome"] for each in (model, other))
+        raise InputError(
+            f"--against needs a model of the same outcome, defined in the same way. This one predicts {own}, "
+            f"and the other {others}."
+        )
+
+
+def _others_base(against: OtherOnLog, own: Cohort, other: Cohort) -> Columns:
+    other.keep_at_most(_MOST_ROWS)
+    first, second = own.labelled, other.labelled
+    same = own.history.keys(first.snapshots).equals(other.history.keys(second.snapshots))
+    if not (same and np.array_equal(first.labels, second.labels)):
+        raise InputError(
+            "The two models read this log differently, so they have different customers or outcomes. "
+            "Evaluate each on its own, without --against."
+        )
+    return against.reader.base(other.history, second.snapshots)
 
 
 def judge_on_table(
-    model: FittedModel, inputs: TableInputs, use: str, whole: RawTable, options: FileOptions, by: str | None
+    model: FittedModel,
+    inputs: TableInputs,
+    use: str,
+    whole: RawTable,
+    options: FileOptions,
+    by: str | None,
+    against: FittedModel | None = None,
+    at: str | date | None = None,
+    force: bool = False,
 ) -> Findings:
-    raw, labels = with_labels(whole, read_classes(whole, inputs.target, classes=model.classes)[0])
-    rows = TableRows(raw, labels, model.classes, inputs, options)
+    """`at` is the day of the table's export, from which its dates count back."""
+    raw, labels = labelled_rows(whole, inputs, model.classes, options)
+    day = inputs.export_day(raw, model.readings, options, at, force)
+    rows = TableRows(raw, labels, model.classes, inputs, options, day)
     held_out = rows.held_out(segments=None if by is None else _segments(raw.frame[raw.find(by)]))
     reading = table_reading(whole, len(labels), column_uses(inputs.columns))
     caveat = overlap_caveat(model.findings.get(FINGERPRINT, []), rows.examples, list(model.readings))
     judged_on = f"the rows of {file_name(raw.source)}" + (caveat and f", {caveat}")
-    population = model.findings["subject"]["population"]
-    subject = replace(
-        table_subject(inputs.target, model.classes, raw.source, judged_on), population=population
-    )
-    return _judge(model, use, rows.examples.base, held_out, subject, reading)
+    others = []
+    if against and isinstance(against.inputs, TableInputs):
+        day = against.inputs.export_day(raw, against.readings, options, at, force)
+        base = against.inputs.base(raw, against.readings, options, day)
+        others = [_other_entry(against, {name: base[name][rows.order] for name in base}, len(labels))]
+    found = _judge(model, use, rows.examples.base, held_out, judged_on, reading, others)
+    return replace(found, seen_in_training=bool(caveat))
 
 
 def _segments(column: pl.Series) -> np.ndarray:
     return canonical_keys(column).fill_null("(missing)").to_numpy()
 
 
+def _entries(model: FittedModel, base: Columns, rows: int, *uses: str) -> list[Entry]:
+    scorer, task = model.scorer, task_of(model.classes)
+    margins = scorer.log_odds(scorer.complete(base, *uses), rows, *uses)
+    return [
+        with_interval(Entry(use, task.predictions(margins[use]), len(scorer.base_columns(use))), scorer)
+        for use in uses
+    ]
+
+
+def _other_entry(other: FittedModel, base: Columns, rows: int) -> Entry:
+    return replace(_entries(other, base, rows, other.scorer.default)[0], name=AGAINST)
+
+
 def _judge(
-    model: FittedModel, use: str, base: Columns, held_out: HeldOut, subject: Subject, reading: Reading
+    model: FittedModel,
+    use: str,
+    base: Columns,
+    held_out: HeldOut,
+    judged_on: str,
+    reading: Reading,
+    others: list[Entry],
 ) -> Findings:
-    scorer, uses = model.scorer, list(model.scorer.blends)
-    log_odds = scorer.log_odds(scorer.complete(base, *uses), len(np.asarray(held_out.labels)), *uses)
-    entries = [Entry(name, probabilities(log_odds[name]), len(scorer.base_columns(name))) for name in uses]
+    trained, uses = msgspec.convert(model.findings, Findings), model.scorer.blends
+    entries = _entries(model, base, len(np.asarray(held_out.labels)), *uses) + others
+    held_out = replace(held_out, amounts=not model.classes)
     backtest = assess(
-        held_out, entries, chosen=use, baseline=BASELINE if model.rule else None, rule=model.rule
+        held_out, entries, chosen=use, baseline=BASELINE if BASELINE in uses else None, rule=model.rule
     )
-    drift = Drift(model.base_rate, backtest.base_rate if model.rule else None, _shifts(model, use, base))
-    return Findings("evaluate", subject, reading, backtest, model.rule, drift=drift)
+    drift = Drift(
+        model.base_rate, backtest.base_rate if backtest.decision else None, _shifts(model, use, base)
+    )
+    then = replace(trained.backtest, curves={}, by_cutoff=(), by_segment=(), timeliness=None)
+    subject = replace(trained.subject, held_out=judged_on)
+    return Findings("evaluate", subject, reading, backtest, model.rule, drift=drift, training=then)
 
 
 def _shifts(model: FittedModel, use: str, base: Columns) -> tuple[Shift, ...]:
@@ -122,5 +199,5 @@ def _shifts(model: FittedModel, use: str, base: Columns) -> tuple[Shift, ...]:
     levels = levels_of(model.inputs, names)
     return tuple(
         replace(shift, mean_before=None, mean_now=None) if shift.name in levels else shift
-        for shift in shifts(profiles, base, model.readings)
+        for shift in shifts(profiles, base, column_readings(model.inputs, model.readings, model.names))
     )

@@ -1,40 +1,100 @@
 """What training found, as the records that the report is drawn from."""
 
+from collections.abc import Mapping
+
+import numpy as np
 from msgspec.structs import replace
 
 from forewarn.columns.durations import DAY
+from forewarn.columns.names import usual_columns
 from forewarn.datasets.dataset import Dataset
-from forewarn.evaluation.backtest import Backtest, assess
-from forewarn.findings.records import Search
-from forewarn.findings.summary import Findings
+from forewarn.evaluation.backtest import Backtest, Entry, assess
+from forewarn.findings.figures import joined
+from forewarn.findings.records import Driver, Findings, Search, Subject
+from forewarn.findings.words import words_for
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.rule import Rule
-from forewarn.fitted.scorer import BASELINE
+from forewarn.fitted.scorer import BASELINE, Scorer
+from forewarn.fitted.table_inputs import TableInputs
+from forewarn.scoring.own_names import OwnNames, column_readings
+from forewarn.scoring.topics import topics_of
 from forewarn.training.fitting import Fit
+from forewarn.workflows.drivers import drivers_of
 
 
 def backtest_of(dataset: Dataset, fitted: Fit, rule: Rule | None) -> Backtest:
     """Judge the models on the held-out examples, which they have not seen."""
-    entries = fitted.entries(dataset.held_out.base, len(dataset.held_out))
     outcomes = replace(dataset.outcomes, amounts=not dataset.held_out.classes)
-    return assess(outcomes, entries, chosen=fitted.scorer.default, baseline=BASELINE, rule=rule)
-
-
-def findings_of(dataset: Dataset, fitted: Fit, backtest: Backtest, rule: Rule | None) -> Findings:
-    """`fitted` is the fit that will be saved."""
-    search = replace(
-        _with_windows(fitted.search(), dataset), refitted=dataset.final is not dataset.development
+    return assess(
+        outcomes, entries_of(dataset, fitted), chosen=fitted.scorer.default, baseline=BASELINE, rule=rule
     )
-    return Findings("train", dataset.subject, dataset.reading, backtest, rule, search)
 
 
-def _with_windows(search: Search, dataset: Dataset) -> Search:
-    features = dataset.inputs.features if isinstance(dataset.inputs, LogInputs) else ()
-    windows = {f.name: (f.far / DAY, f.near / DAY) for f in features if f.windowed}
+def entries_of(dataset: Dataset, fitted: Fit) -> list[Entry]:
+    """Every model's predictions for the held-out examples."""
+    entries = fitted.entries(dataset.held_out.base, len(dataset.held_out))
+    return [with_interval(entry, fitted.scorer) for entry in entries]
+
+
+def with_interval(entry: Entry, scorer: Scorer) -> Entry:
+    """Add each amount's 80% interval, if the entry is one of the scorer's models of an amount."""
+    if entry.name not in scorer.spreads:
+        return entry
+    expected, low, high = scorer.spreads[entry.name].around(np.asarray(entry.probabilities))
+    return replace(entry, probabilities=expected, low=low, high=high)
+
+
+def findings_of(
+    dataset: Dataset,
+    fitted: Fit,
+    backtest: Backtest,
+    rule: Rule | None,
+    names: Mapping[str, str] | None = None,
+) -> Findings:
+    """`fitted` is the fit that will be saved, and `names` has the user's words for events and columns."""
+    names = names or {}
+    subject = subject_of(dataset, names)
+    search = replace(
+        _worded(fitted.search(), dataset, names), refitted=dataset.final is not dataset.development
+    )
+    drivers = drivers_of(fitted.scorer, dataset.final, dataset.inputs, names, words_for(subject))
+    return Findings("train", subject, dataset.reading, backtest, rule, search, drivers=drivers)
+
+
+def subject_of(dataset: Dataset, names: Mapping[str, str]) -> Subject:
+    """The dataset's subject in the user's words, with what the baseline looks at."""
+    own, subject, inputs = OwnNames(names), dataset.subject, dataset.inputs
+    topics = topics_of(inputs, (), dataset.baseline, dataset.final.readings, names)
+    named = (
+        isinstance(inputs, TableInputs) and not inputs.group and usual_columns(inputs.identifiers, "customer")
+    )
+    return replace(
+        subject,
+        outcome=own.text(subject.outcome),
+        population=subject.population if subject.kind == "table" else own.text(subject.population),
+        event=subject.event and own.text(subject.event),
+        baseline=joined([topic.name for topic in topics]),
+        of_customers=bool(named),
+    )
+
+
+def _worded(search: Search, dataset: Dataset, names: Mapping[str, str]) -> Search:
+    """Give each column its words, and its window as far as the log reaches."""
+    inputs, own, windows = dataset.inputs, OwnNames(names), {}
+    readings = column_readings(inputs, dataset.final.readings, names)
+    if isinstance(inputs, LogInputs):
+        span = inputs.end - inputs.start
+        windows = {f.name: (min(f.far, span) / DAY, f.near / DAY) for f in inputs.features if f.windowed}
+
+    def worded(driver: Driver) -> Driver:
+        reading = (
+            readings.get(driver.name) if driver.reading == dataset.final.readings.get(driver.name) else None
+        )
+        return replace(
+            driver, reading=reading or own.text(driver.reading), window_days=windows.get(driver.name)
+        )
+
     for kind in ("stepwise", "additive", "boosted"):
         if account := getattr(search, kind):
-            drivers = tuple(
-                replace(driver, window_days=windows.get(driver.name)) for driver in account.drivers
-            )
-            search = replace(search, **{kind: replace(account, drivers=drivers)})
+            search = replace(search, **{kind: replace(account, drivers=tuple(map(worded, account.drivers)))})
     return search

@@ -1,0 +1,140 @@
+"""One ranked list of what moves the model in use, by topic, with what actually happened across each.
+
+A topic's share is how far the predictions move when its columns are swapped with another row's. That works
+for every kind of model and outcome, and costs one batch of predictions.
+"""
+
+import calendar
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from forewarn.findings.figures import amount, percent
+from forewarn.findings.records import TopicDriver
+from forewarn.findings.words import Words
+from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.scorer import Scorer
+from forewarn.fitted.table_inputs import TableInputs
+from forewarn.scoring.own_names import OwnNames, column_readings
+from forewarn.scoring.topics import Topic, topics_of
+from forewarn.scoring.wording import SHARES, UNITLESS
+from forewarn.training.examples import Examples
+from forewarn.workflows.grouping import Grouping, Scale, by_level, by_range
+
+_PREDICTIONS, _FEWEST_SHUFFLED, _MOST_SHUFFLED = 12_000, 60, 1_000
+_MOST_ROWS, _MOST_DRIVERS, _MOST_SOURCES = 20_000, 30, 24
+_NEARLY_AS_TELLING = 0.5
+"""A plainer column is shown if it accounts for this share of what the most telling one does."""
+
+
+class _Column(NamedTuple):
+    words: str
+    scale: Scale = amount
+    levels: Mapping[int, str] | None = None
+    missing: str = "missing"
+
+
+def drivers_of(
+    scorer: Scorer,
+    examples: Examples,
+    inputs: LogInputs | TableInputs,
+    names: Mapping[str, str],
+    words: Words,
+) -> tuple[TopicDriver, ...]:
+    """The largest topics of the default model, on a sample of the examples that it was fitted to."""
+    use = scorer.default
+    order = np.random.default_rng(0).permutation(len(examples))[:_MOST_ROWS]
+    sample = examples.only(scorer.base_columns(use))[order]
+    columns = scorer.complete(sample.base, use)
+    topics = topics_of(inputs, scorer.derived, scorer.columns(use), examples.readings, names)
+    moves = _movements(scorer, sample, columns, topics)
+    described = _described(scorer, sample, inputs, names)
+    # A log's weights level its seasons, and would hide the actual rates.
+    weights = np.ones(len(sample)) if examples.on_log else sample.weights
+
+    def driver(topic: Topic, share: float) -> TopicDriver:
+        shown = {}
+        for name in topic.sources[:_MOST_SOURCES]:
+            column, outcomes = described[name], (sample.labels, weights, sample.classes)
+            if column.levels is None:
+                shown[name] = by_range(columns[name], column.scale, column.missing, *outcomes)
+            else:
+                shown[name] = by_level(columns[name], column.levels, column.missing, *outcomes)
+        enough = _NEARLY_AS_TELLING * max(grouping.strength for grouping in shown.values())
+        name, grouping = next(pair for pair in shown.items() if pair[1].strength >= enough)
+        reading = _reading(described[name].words, grouping, sample.classes, words)
+        return TopicDriver(
+            topic.name,
+            share,
+            grouping.direction,
+            reading,
+            described[name].words,
+            grouping.groups,
+            grouping.of_class,
+        )
+
+    ranked = np.argsort(-moves, kind="stable")[:_MOST_DRIVERS]
+    return tuple(driver(topics[place], float(moves[place] / moves.sum())) for place in ranked if moves[place])
+
+
+def _movements(
+    scorer: Scorer, sample: Examples, columns: Mapping[str, np.ndarray], topics: Sequence[Topic]
+) -> np.ndarray:
+    """The sample is in random order, so a row's neighbour is a random other row."""
+    use, blocks = scorer.default, len(topics) + 1
+    rows = min(int(np.clip(_PREDICTIONS // blocks, _FEWEST_SHUFFLED, _MOST_SHUFFLED)), len(sample))
+    stacked = {name: np.tile(columns[name][:rows], (blocks, 1)) for name in scorer.columns(use)}
+    for block, topic in enumerate(topics, 1):
+        for name in topic.columns:
+            stacked[name][block] = np.roll(stacked[name][0], 1)
+    margins = scorer.log_odds({name: v.ravel() for name, v in stacked.items()}, blocks * rows, use)[use]
+    # The margins of rare classes swing widely to no effect.
+    found = (margins if margins.ndim == 1 else sample.task.predictions(margins)).reshape(blocks, -1)
+    return np.asarray(np.abs(found[1:] - found[0]).mean(axis=1))
+
+
+def _described(
+    scorer: Scorer, sample: Examples, inputs: LogInputs | TableInputs, names: Mapping[str, str]
+) -> dict[str, _Column]:
+    """How each column is called, and how its values are written."""
+    own, readings = OwnNames(names), sample.readings | {c.name: c.reading for c in scorer.derived}
+    found = {name: _Column(words) for name, words in column_readings(inputs, readings, names).items()}
+    on_log = isinstance(inputs, LogInputs)
+    for feature in inputs.using(sample.base) if isinstance(inputs, LogInputs) else ():
+        column = found[feature.name]._replace(missing="no value")
+        if feature.measure in UNITLESS:
+            words = UNITLESS[feature.measure].format(own.feature(feature).stream.nouns)
+            column = column._replace(words=words, scale=None)
+        found[feature.name] = (
+            column._replace(scale=percent) if feature.measure in ("share", *SHARES) else column
+        )
+    for each in inputs.attributes_in(sample.base) if isinstance(inputs, LogInputs) else inputs.columns:
+        if each.part in ("weekday", "month"):
+            parts = calendar.day_name if each.part == "weekday" else calendar.month_name[1:]
+            found[each.name] = found[each.name]._replace(levels=dict(enumerate(parts, 1)))
+        elif each.part == "days" and not on_log:
+            found[each.name] = found[each.name]._replace(
+                scale=lambda days: str(np.datetime64(int(days), "D"))
+            )
+    for name, levels in sample.levels.items():
+        shown = {place: own.of(level) or level or "missing" for place, level in enumerate(levels)}
+        found[name] = found[name]._replace(levels=shown)
+    return found
+
+
+def _reading(column: str, grouping: Grouping, classes: tuple[str, ...], words: Words) -> str:
+    """Such as "Contract: Month-to-month 43%, Two year 2.8%", with what the figures are."""
+    figure, opening = percent if classes else amount, column[:1].upper() + column[1:]
+    did = words.did if grouping.of_class is None else f"were {grouping.of_class}"
+    if grouping.direction == "unclear":
+        return f"{opening}: no clear pattern on its own."
+    first, last = grouping.ends
+    if grouping.direction == "by level":
+        what = f"the share who {did}" if classes else "on average"
+        return f"{opening}: {first.label} {figure(first.rate)}, {last.label} {figure(last.rate)} ({what})."
+    up, down = ("the likelier", "the less likely") if classes else ("the more", "the less")
+    way = {"raises": f"the higher, {up}", "lowers": f"the higher, {down}", "mixed": "no steady direction"}
+    found = f"{figure(first.rate)} {did}" if classes else f"the average was {figure(first.rate)}"
+    figures = f"At {first.label}, {found}; at {last.label}, {figure(last.rate)}."
+    return f"{opening}: {way[grouping.direction]}. {figures}"
