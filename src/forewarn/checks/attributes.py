@@ -44,13 +44,8 @@ class AttributeChecks:
         for name, area in lone_aucs(judged, names).items():
             if area >= (GIVES_AWAY if dated else _SUSPECT_AUC):
                 yield name, f"alone ranks the outcome with an AUC of {area:.3f}"
-            elif rates := self._expected_rates(name):
-                then, now = map(percent, rates)
-                yield (
-                    name,
-                    f"looks different for today's customers: by it alone, {then} were to be lost at the "
-                    f"last cutoffs, but only {now} at the end of the log",
-                )
+            elif evidence := self._unlike_today(name):
+                yield name, evidence
             elif not dated and any(has_pure_level(rows, name, self._impossible) for rows in (judged, every)):
                 yield name, "has a common value that all but settles the outcome"
             elif not dated and name not in every.levels and self._tracks_the_future(name):
@@ -67,11 +62,16 @@ class AttributeChecks:
         left = happened if self.target.kind in ("churn", "exit", "cancel") else ~happened
         return self.today and Comparison(self.snapshots, left, self.today.snapshots)
 
-    def _expected_rates(self, name: str) -> tuple[float, float] | None:
-        if not (self.today and self._comparison and name in self.today.base):
-            return None
+    def _unlike_today(self, name: str) -> str:
+        if not (self.today and (comparison := self._comparison) and name in self.today.base):
+            return ""
         values = self.examples.base[name], self.today.base[name]
-        return self._comparison.expected_rates(*values, name in self.examples.levels)
+        if (expected := comparison.expected_today(*values, name in self.examples.levels)) is None:
+            return ""
+        return (
+            f"looks different for today's customers: by it alone {percent(expected)} of them would be lost, "
+            f"where {percent(comparison.left[comparison.recent].mean())} were at the last cutoffs"
+        )
 
     def _tracks_the_future(self, name: str) -> bool:
         """Whether a number follows a total at the log's end much more closely than at the cutoff."""

@@ -39,7 +39,7 @@ class CustomerTable:
         columns = infer_columns(raw, names, roles, options)
         self.uses = column_uses(columns, "customer's ") + [ColumnUse(name, "not used") for name in dropped]
         usable = tuple(column for column in columns if column.has_values and column.part in ("", "days"))
-        self.schema = AttributeSchema(customer, as_of, usable, schema.timezone)
+        self.schema = AttributeSchema(customer, as_of, usable, schema.timezone, raw.headers)
         self._attributes, snapshots = Attributes(raw, self.schema, options), cohort.labelled.snapshots
         keys = cohort.history.keys(snapshots)
         self._check_matched(self._attributes.rows(keys, snapshots.cutoffs).null_count() / len(keys))
