@@ -67,9 +67,7 @@ def check_log(
     sample = log.sample(min(1.0, _MOST_EVENTS / max(log.census.events, 1)))
     recent, streams = RecentDays(sample, cutoff), {inputs.target.stream, inputs.target.activity}
     streams |= {feature.stream for feature in features}
-    named = {name for stream in streams for name in stream.types}
-    # A model that counts all events alike does not mind what they are called.
-    recent.check_types(inputs, {name for name in named if inputs.recent_rates.get(name)})
+    recent.check_types(inputs, {name for stream in streams for name in stream.types})
     recent.check_customers()
     rows = _rows_before(sample, cutoff, _LATELY)
     for name in sorted({f.column for f in features if f.column} & set(usual.columns)):

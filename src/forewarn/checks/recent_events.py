@@ -4,7 +4,8 @@ The last days are compared with earlier stretches of the same log, of the same l
 weekly and monthly rhythms are not mistaken for a fault.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,8 @@ from forewarn.parallel import kernel
 _DAYS, _LENGTHS = 140, (2, 3, 5, 7, 10, 14, 21, 28)
 _CUSTOMERS = 8_000
 _FEWEST_EXPECTED, _FEWEST_IF_REPLACED, _VANISHED, _MAJOR = 12, 5, 0.1, 0.25
-_HABIT, _EARLIER_WEEKS = 28, 8
-_MOST_LEFT, _STANDARD_ERRORS = 0.72, 5
+_HANDOVER, _HABIT, _EARLIER_WEEKS, _FEWEST_REGULARS = 14, 28, 8, 30
+_MOST_LEFT, _STANDARD_ERRORS = 0.75, 4
 
 
 class RecentDays:
@@ -34,24 +35,27 @@ class RecentDays:
         self.seen = np.zeros((len(sample.customers) // step + 1, self.days), np.int16)
         _tally(sample.times, sample.type_codes, sample.customer_codes, cutoff, step, self.by_type, self.seen)
 
-    def check_types(self, inputs: LogInputs, used: set[str]) -> None:
-        """Stop if a type of event has ceased, and it decides the outcome, is common, or has a successor."""
+    def check_types(self, inputs: LogInputs, named: set[str]) -> None:
+        """Stop if a type of event has ceased. `named` are the types that the model tells apart."""
         trained, target = inputs.recent_rates, inputs.target
-        for name in sorted(used, key=lambda name: -trained[name]):
-            for length, found, expected in self._shortfalls(name, trained):
-                fresh = {
-                    other: int(days[:length].sum())
-                    for other, days in zip(self.types, self.by_type)
-                    if other not in trained and days[:length].sum() > days[length:].sum()
-                }
-                replaced = expected >= _FEWEST_IF_REPLACED and sum(fresh.values()) >= expected / 2
-                decisive = name == target.event or target.activity.types == (name,)
-                common = length >= 5 and trained[name] >= _MAJOR * sum(trained.values())
-                if replaced or (expected >= _FEWEST_EXPECTED and (decisive or common)):
-                    successors = f", while the model has never seen {listing(fresh, 3)}" if replaced else ""
+        for name in sorted(filter(trained.get, trained), key=lambda name: -trained[name]):
+            own = self.by_type[self.types.index(name)] if name in self.types else np.zeros(self.days, int)
+            share = trained[name] / sum(trained.values())
+            decisive = name == target.event or target.activity.types == (name,)
+            if name not in named and share < _MAJOR:
+                continue
+            for length, found, expected in self._shortfalls(own, share):
+                successors = self._successors(own, trained)
+                replaced = sum(days[:length].sum() for days in successors.values()) >= expected / 2
+                if replaced:  # a model that counts all events alike does not mind what they are called
+                    matters = name in named and expected >= _FEWEST_IF_REPLACED
+                else:
+                    matters = expected >= _FEWEST_EXPECTED and (decisive or (length >= 5 and share >= _MAJOR))
+                if matters:
+                    renamed = f", while the model has never seen {listing(successors, 3)}" * bool(replaced)
                     raise broken(
                         f"The event {name!r} has all but vanished: {count(found)} in the last {length} days, "
-                        f"where at least {count(expected)} were to be expected{successors}."
+                        f"where at least {count(expected)} were to be expected{renamed}."
                     )
 
     def check_customers(self) -> None:
@@ -61,32 +65,47 @@ class RecentDays:
         """
         totals = np.zeros((self.days + 1, len(self.seen)), np.int16)
         np.cumsum(self.seen.T, axis=0, out=totals[1:])
-        slow = None
+        slow, habit = None, _HABIT if self.days >= 3 * _HABIT else _HABIT // 2
         for length in _LENGTHS:
             first = -(-length // 7) * 7
-            ends = range(first, min(first + 7 * _EARLIER_WEEKS, self.days - length - _HABIT // 2), 7)
+            ends = range(first, min(first + 7 * _EARLIER_WEEKS, self.days - length - habit + 1), 7)
             if len(ends) < 3:
                 break
-            volume, pace, error, pace_error = _regulars(totals, 0, length)
-            volumes, paces, _, _ = np.array([_regulars(totals, end, length) for end in ends]).T
-            if not volume + _STANDARD_ERRORS * error < np.sort(volumes)[1] or not paces.all():
+            now = _regulars(totals, 0, length, habit)
+            earlier = [found for end in ends if (found := _regulars(totals, end, length, habit))]
+            if now is None or len(earlier) < 3:
                 continue
-            left, kept = volume / np.sort(volumes)[1], pace / np.median(paces)
+            volumes, paces, errors, _ = np.array(earlier).T
+            # The second lowest, since one holiday among the earlier weeks should not hide a fault.
+            usual, low, pace = np.median(volumes), np.sort(volumes)[1], np.median(paces)
+            if not pace or now.volume + _STANDARD_ERRORS * max(now.error, np.median(errors)) >= low:
+                continue
             # If everyone slows down, the pace falls as the volume does. If some are missing, it stays.
-            if left <= _MOST_LEFT and kept >= max(left**0.25, left + 3 * pace_error / np.median(paces)):
+            left = now.volume / usual
+            carrying_on = now.pace / pace >= max(left**0.25, left + 3 * now.pace_error / pace)
+            if now.volume <= _MOST_LEFT * low and carrying_on:
                 raise broken(
-                    f"Some {percent(1 - volume / np.median(volumes))} of the regular customers have no "
-                    f"events in the last {length} days, while the others carry on as usual, so "
-                    "some rows seem not to have loaded."
+                    f"Some {percent(1 - left)} of the regular customers have no events in the last {length} "
+                    "days, while the others carry on as usual, so some rows seem not to have loaded."
                 )
-            if left <= 0.5 and length >= 5 and volume < volumes.min():
+            if now.volume <= low / 2 and length >= 5:
                 slow = f"Activity is {percent(left)} of the usual in the last {length} days."
         if slow:
             warn(f"{slow} Unless that is a holiday, rows are missing and these scores are wrong.")
 
-    def _shortfalls(self, name: str, trained: dict[str, float]) -> Iterator[tuple[int, int, float]]:
+    def _successors(self, own: np.ndarray, trained: Collection[str]) -> dict[str, np.ndarray]:
+        """The daily counts of the new types that began when the one with these counts ended."""
+        successors = {}
+        for name, days in zip(self.types, self.by_type):
+            if name not in trained and days.any():
+                began = np.flatnonzero(days)[-1]
+                lately = own[began : began + _HANDOVER].any() or not own.any()
+                if lately and own[:began].sum() <= 2 * _VANISHED * days.sum():
+                    successors[name] = days
+        return successors
+
+    def _shortfalls(self, own: np.ndarray, trained_share: float) -> Iterator[tuple[int, int, float]]:
         """Each stretch in which a type fell far below its least share: days, events found and expected."""
-        own = self.by_type[self.types.index(name)] if name in self.types else np.zeros(self.days, np.int64)
         running = np.cumsum(np.pad([own, self.by_type.sum(axis=0)], ((0, 0), (1, 0))), axis=1)
         for length in _LENGTHS:
             if 2 * length > self.days:
@@ -94,32 +113,39 @@ class RecentDays:
             mine, every = running[:, length:] - running[:, :-length]
             shares = mine[length:][every[length:] > 0] / every[length:][every[length:] > 0]
             least = np.quantile(shares, 0.05) if len(shares) else 0
-            if length == _LENGTHS[-1] or 4 * length > self.days:
-                # It may have ceased before this stretch of the log, so training is the measure.
-                least = max(least, (length >= 7) * trained[name] / sum(trained.values()) / 2)
+            if length >= 7 and (length == _LENGTHS[-1] or 4 * length > self.days):
+                # It may have ceased long ago, so training is the measure.
+                least = max(least, trained_share / 2)
             if mine[0] < _VANISHED * least * every[0]:
                 yield length, mine[0], least * every[0]
 
 
-def _regulars(totals: np.ndarray, end: int, length: int) -> tuple[float, float, float, float]:
-    """The volume and pace, with their standard errors, of the customers who were regular before a window.
+class _Activity(NamedTuple):
+    """What regular customers did in a window, with standard errors."""
 
-    The volume is their active days in the window, for each one in the weeks before. The pace is the number of
-    further active days that go with each, which those who are absent do not change.
-    """
-    start, stop = end + length, min(end + length + _HABIT, len(totals) - 1)
-    before, middle = totals[stop] - totals[start], (start + stop) // 2
+    volume: float
+    """Their active days, for each one that they had a day in the weeks before."""
+    pace: float
+    """The further active days that go with each. Customers who are absent altogether do not change it."""
+    error: float
+    pace_error: float
+
+
+def _regulars(totals: np.ndarray, end: int, length: int, habit: int) -> _Activity | None:
+    """The activity of those who came in both halves of the `habit` days before a window, if enough did."""
+    start = end + length
+    middle, stop = start + habit // 2, start + habit
     regular = (totals[middle] > totals[start]) & (totals[stop] > totals[middle])
-    days, before = (totals[start] - totals[end])[regular].astype(float), before[regular] / (stop - start)
-    if regular.sum() < 30 or not days.any():
-        return 0.0, 0.0, (0.0 if regular.sum() >= 30 else np.inf), np.inf
-    volume, pairs = days.sum() / before.sum(), days * (days - 1)
-    pace = pairs.sum() / days.sum()
-    errors = (
-        np.linalg.norm(days - volume * before) / before.sum(),
-        np.linalg.norm(pairs - pace * days) / days.sum(),
+    if regular.sum() < _FEWEST_REGULARS:
+        return None
+    days, before = (
+        (totals[start] - totals[end])[regular] * 1.0,
+        (totals[stop] - totals[start])[regular] / habit,
     )
-    return volume, pace, float(errors[0]), float(errors[1])
+    pairs, seen = days * (days - 1), max(days.sum(), 1)
+    volume, pace = days.sum() / before.sum(), pairs.sum() / seen
+    error, pace_error = np.linalg.norm(days - volume * before), np.linalg.norm(pairs - pace * days)
+    return _Activity(volume, pace, error / before.sum(), pace_error / seen)
 
 
 @kernel

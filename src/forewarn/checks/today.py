@@ -35,7 +35,9 @@ class Comparison:
         self.left, self.customers = left, np.concatenate([labelled.customers, today.customers])
         self.folds, cutoffs = self.customers % _FOLDS, labelled.cutoffs
         # The last cutoffs are as few as hold enough of each outcome, and at most about a third.
-        enough = min(np.sort(cutoffs[side])[-_ENOUGH_OUTCOMES:].min(initial=cutoffs.max()) for side in (left, ~left))
+        enough = min(
+            np.sort(cutoffs[side])[-_ENOUGH_OUTCOMES:].min(initial=cutoffs.max()) for side in (left, ~left)
+        )
         recent = cutoffs >= max(enough, np.quantile(cutoffs, 2 / 3, method="lower"))
         self.past, self.recent = np.arange(len(left)), np.flatnonzero(recent)
         self.earlier = self.past if recent.all() else np.flatnonzero(~recent)
