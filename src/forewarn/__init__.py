@@ -20,16 +20,26 @@ if TYPE_CHECKING:
     from forewarn.estimators.row_statistics import RowStatistics as RowStatistics
     from forewarn.estimators.stepwise_classifier import StepwiseClassifier as StepwiseClassifier
     from forewarn.logs.reading import read_events as read_events
+    from forewarn.logs.tables import Events as Events
+    from forewarn.logs.tables import Link as Link
+    from forewarn.outcomes.definitions import Cancel as Cancel
     from forewarn.outcomes.definitions import Churn as Churn
     from forewarn.outcomes.definitions import Event as Event
     from forewarn.outcomes.definitions import Exit as Exit
     from forewarn.outcomes.definitions import Labels as Labels
+    from forewarn.outcomes.definitions import Total as Total
     from forewarn.simulations.app import simulate_app as simulate_app
+    from forewarn.subscriptions.schema import Subscriptions as Subscriptions
 
 # Each name is imported on first use, so that scoring never pays for scikit-learn or LightGBM.
 _HOMES = {
     "AdditiveClassifier": "estimators.additive_classifier",
     "BoostedClassifier": "estimators.boosted_classifier",
+    "Cancel": "outcomes.definitions",
+    "Total": "outcomes.definitions",
+    "Events": "logs.tables",
+    "Link": "logs.tables",
+    "Subscriptions": "subscriptions.schema",
     "Churn": "outcomes.definitions",
     "Event": "outcomes.definitions",
     "Exit": "outcomes.definitions",
@@ -50,7 +60,7 @@ _HOMES = {
     "train": "api.training",
     "window_features": "api.features",
 }
-__all__ = list(_HOMES)
+__all__ = sorted(_HOMES)
 
 if not TYPE_CHECKING:
 

@@ -13,12 +13,15 @@ from forewarn.io.options import NO_OPTIONS
 from forewarn.io.outputs import check_output, check_table_suffix, write_frames
 from forewarn.io.sources import FileOptions, RawTable, is_pandas, read_frame, source_files
 from forewarn.logs.reading import Log, origin_of, read_events
+from forewarn.logs.tables import Events, sources_of
 from forewarn.progress import announce
 from forewarn.spec import groups
 from forewarn.spec.checking import part
+from forewarn.spec.project import Section
 from forewarn.spec.types import PathName, Table
+from forewarn.subscriptions.schema import Subscriptions
 
-Data: TypeAlias = Table | Log | Mapping[str, Any]
+Data: TypeAlias = Table | Log | Events | Subscriptions | Mapping[str, Table | Events | Subscriptions]
 """The main input: one table or log, or several tables by name."""
 
 _SIDE_INPUTS = ("test", "labels", "customers", "exclude", "rows")
@@ -27,7 +30,27 @@ ROW = "forewarn row"
 
 
 def is_spark(data: object) -> bool:
-    return "pyspark.sql" in sys.modules and isinstance(data, sys.modules["pyspark.sql"].DataFrame)
+    """Whether it is a Spark frame, or tables with one among them."""
+    spark = sys.modules.get("pyspark.sql")
+    tables = data.values() if isinstance(data, Mapping) else [data]
+    # Subscriptions are collected on the driver, like any table beside a log.
+    sources = (
+        source for table in tables if not isinstance(table, Subscriptions) for source in _sources(table)
+    )
+    return spark is not None and any(isinstance(source, spark.DataFrame) for source in sources)
+
+
+def _sources(data: Any) -> list[Any]:
+    """Every path, URL and frame that is read for it."""
+    if isinstance(data, Mapping):
+        return [source for table in data.values() for source in _sources(table)]
+    if isinstance(data, Log):
+        return _sources(data.origin.source)
+    if isinstance(data, Section):
+        return [data.source, *_sources(data.keywords.get("via"))]
+    if isinstance(data, Events):
+        return sources_of(data)
+    return [data.source if isinstance(data, Subscriptions) else data]
 
 
 def input_of(spec: Mapping[str, Any]) -> Any:
@@ -67,15 +90,11 @@ def check_out(path: PathName | None, spec: Mapping[str, Any], table: bool = True
             "What comes from a Spark frame stays in Spark. Leave out `out`, and use its `write`."
         )
     inputs = (spec.get(name) for name in ("data", *_SIDE_INPUTS))
-    check_output(Path(path), [file for data in inputs for file in _files_of(data)])
+    check_output(
+        Path(path), [file for data in inputs for source in _sources(data) for file in source_files(source)]
+    )
     if table:
         check_table_suffix(path)
-
-
-def _files_of(data: Any) -> list[Path]:
-    if isinstance(data, Mapping):
-        return [file for table in data.values() for file in _files_of(table)]
-    return _files_of(data.origin.source) if isinstance(data, Log) else source_files(data)
 
 
 def deliver(frames: Iterable[pl.DataFrame], like: Any, out: PathName | None = None) -> Any:
@@ -89,4 +108,4 @@ def deliver(frames: Iterable[pl.DataFrame], like: Any, out: PathName | None = No
             ROW, *(name for name in like.index.names if name not in like.columns and name in frame.columns)
         )
         return columns.to_pandas().set_axis(like.index[frame[ROW].to_numpy()])
-    return frame.to_pandas() if (like.from_pandas if isinstance(like, Log) else is_pandas(like)) else frame
+    return frame.to_pandas() if is_pandas(_sources(like)[0]) else frame

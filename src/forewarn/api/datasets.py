@@ -4,11 +4,14 @@ from typing import Any
 
 import msgspec
 
-from forewarn.api.data import file_options, open_beside, open_log, open_table
+from forewarn.api.data import file_options, open_beside, open_table
+from forewarn.api.tables import Tables
 from forewarn.datasets.dataset import Dataset
-from forewarn.datasets.from_log import LogChoices, log_dataset
+from forewarn.datasets.descriptions import column_uses
+from forewarn.datasets.from_log import Beside, LogChoices, log_dataset
 from forewarn.datasets.from_table import TableChoices, table_dataset
 from forewarn.errors import InputError, flag
+from forewarn.findings.records import ColumnUse
 from forewarn.io.matching import matching
 from forewarn.logs.log import Log
 from forewarn.outcomes.definitions import Outcome, outcome_from
@@ -16,6 +19,7 @@ from forewarn.spec import groups
 from forewarn.spec.checking import check_only, part
 from forewarn.spec.commands import Backtest, Fitting, TableDataset, Train
 from forewarn.spec.types import keywords_of
+from forewarn.subscriptions.attributes import with_attributes
 
 
 def dataset_of(data: Any, outcome: Outcome | None, spec: dict[str, Any], seed: int) -> Dataset:
@@ -67,11 +71,32 @@ def _of_table(data: Any, spec: dict[str, Any], seed: int) -> Dataset:
 
 
 def _of_log(data: Any, outcome: Outcome, spec: dict[str, Any]) -> Dataset:
-    reading, drop = part(spec, groups.LogReading, groups.LogColumns), spec.get("drop", [])
+    log, beside = open_log_and_beside(data, spec)
+    return log_dataset(log, outcome, LogChoices(**part(spec, LogChoices)), beside)
+
+
+def open_log_and_beside(data: Any, spec: dict[str, Any]) -> tuple[Log, Beside]:
+    """`drop`, `keep` and `roles` name columns of the log, of the customer table or of the subscriptions."""
+    tables, drop = Tables.of(data, spec), spec.get("drop", [])
     customers = open_beside(spec.get("customers"), file_options(spec))
     attributes = [name for name in drop if customers and matching(name, customers.frame.columns)]
-    others = [name for name in drop if name not in attributes]
-    log = open_log(data, **reading | {"drop": others})
-    if in_both := [name for name in attributes if matching(name, log.schema.values + log.schema.labels)]:
-        log = open_log(data, **reading | {"drop": others + in_both})
-    return log_dataset(log, outcome, LogChoices(**part(spec, LogChoices)), customers, attributes)
+    contracts, reading = tables.contracts, part(spec, groups.LogReading, groups.LogColumns)
+    elsewhere = [name for name in drop if name in attributes or (contracts and contracts.column(name))]
+    others, force = [name for name in drop if name not in elsewhere], spec.get("force", False)
+    log = tables.log(force, **reading | {"drop": others})
+    if in_both := [name for name in elsewhere if matching(name, log.schema.values + log.schema.labels)]:
+        log = tables.log(force, **reading | {"drop": others + in_both})
+    if contracts is None:
+        return log, Beside(customers, attributes)
+    dropped, kept = ([*filter(None, map(contracts.column, names))] for names in (drop, spec.get("keep", [])))
+    roles = {
+        column: role for name, role in spec.get("roles", {}).items() if (column := contracts.column(name))
+    }
+    contracts, left_out = with_attributes(contracts, log.census.end, [*tables.dropped, *dropped], kept, roles)
+    uses = column_uses(contracts.schema.columns, "subscription's ")
+    return log, Beside(
+        customers,
+        attributes,
+        contracts,
+        uses + [ColumnUse(name, "not used", why) for name, why in left_out.items()],
+    )

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, Unpack
 
-from forewarn.api.data import Data, check_out, deliver, input_of, is_spark, open_log
-from forewarn.api.datasets import outcome_of
+from forewarn.api.data import Data, check_out, deliver, input_of, is_spark
+from forewarn.api.datasets import open_log_and_beside, outcome_of
+from forewarn.datasets.from_log import LogChoices
 from forewarn.outcomes.definitions import Outcome
 from forewarn.progress import announce
 from forewarn.spec import groups
@@ -48,9 +49,9 @@ def window_features(
         outcome = outcome_of(outcome, spec)
     else:
         check_only(spec, "window features without --predict", *_WITHOUT_OUTCOME)
-    opened = open_log(data, **part(spec, groups.LogReading, groups.LogColumns))
+    opened, beside = open_log_and_beside(data, spec)
     table = FeatureTable.of(
-        opened, spec.get("at"), outcome, spec.get("windows"), spec.get("measures"), spec.get("positive")
+        opened, outcome, LogChoices(cutoffs=spec.get("at"), **part(spec, LogChoices)), beside
     )
     if is_spark(data):
         return opened.map_parts(table)  # type: ignore[attr-defined]

@@ -14,9 +14,9 @@ from forewarn.api.data import (
     file_options,
     is_spark,
     open_beside,
-    open_log,
     open_table,
 )
+from forewarn.api.tables import Tables
 from forewarn.errors import InputError
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
@@ -26,9 +26,11 @@ from forewarn.io.options import NO_OPTIONS
 from forewarn.io.raw import RawTable
 from forewarn.io.sources import is_pandas
 from forewarn.logs.reading import Log
+from forewarn.outcomes.cutoffs import check_scorable
 from forewarn.scoring.campaign import Campaign
 from forewarn.scoring.logs import PartScorer, SnapshotReader, schema_to_read, score_log, scoring_cutoffs
 from forewarn.scoring.predictions import MARKS, Predictor
+from forewarn.scoring.rows import ChosenRows, only_chosen
 from forewarn.scoring.tables import identifiers_in, score_table
 from forewarn.spec import groups
 from forewarn.spec.checking import check_only, part
@@ -72,7 +74,14 @@ def _log_scores(
 ) -> Any:
     at = spec.get("at")
     log, reader = open_scored_log(data, inputs, predictor.names, spec.get("carry", []), spec)
-    scorer = PartScorer(reader, predictor, scoring_cutoffs(log, at, inputs.target.horizon))
+    options = log.origin.options.spellings
+    chosen = ChosenRows(open_table(spec["rows"], options), log.schema, options) if "rows" in spec else None
+    if chosen and chosen.cutoffs and at is not None:
+        raise InputError("--rows has its own cutoffs. Leave out --at.")
+    cutoffs = chosen.cutoffs if chosen and chosen.cutoffs else scoring_cutoffs(log, at, inputs.target.horizon)
+    if chosen and not spec.get("force"):
+        check_scorable(log.census, inputs.target.horizon, cutoffs[-1])
+    scorer = PartScorer(reader, predictor, cutoffs, chosen)
     if is_spark(data):
         from forewarn.spark.scores import score_spark_log
 
@@ -85,12 +94,14 @@ def _table_scores(
 ) -> Any:
     files, carry = file_options(spec, inputs.options), spec.get("carry", [])
     check_only(spec, "a model of a table", TableInput, Scoring)
+    chosen = open_beside(spec.get("rows"), files)
     indexed = is_pandas(data)  # `score` is sent to Spark's executors, so it must not hold the data
 
     def score(raw: RawTable) -> pl.DataFrame:
         scores = score_table(raw, inputs, predictor, files, carry)
         scores = scores.with_row_index(ROW) if indexed else scores
-        return campaign.apply(scores, next(iter(identifiers_in(raw, inputs)), None))
+        key = next(iter(identifiers_in(raw, inputs)), None)
+        return campaign.apply(scores if chosen is None else only_chosen(scores, key, chosen), key)
 
     if is_spark(data):
         from forewarn.spark.scores import score_spark_table
@@ -103,7 +114,7 @@ def open_scored_log(
     data: Any, inputs: LogInputs, names: list[str], carry: list[str], spec: dict[str, Any]
 ) -> tuple[Log, SnapshotReader]:
     files = file_options(spec, NO_OPTIONS if isinstance(data, Log) else inputs.options)
-    reading, table = part(spec, groups.LogReading) | asdict(files), spec.get("customers")
-    customers = open_beside(table, files)
-    log = open_log(data, like=schema_to_read(inputs, names, carry, customers), **reading)
-    return log, SnapshotReader.of(inputs, names, log, carry, customers)
+    tables, customers = Tables.of(data, spec, inputs.subscriptions), open_beside(spec.get("customers"), files)
+    like = schema_to_read(inputs, names, carry, customers, tables.contracts.raw if tables.contracts else None)
+    log = tables.log(spec.get("force", False), like=like, **part(spec, groups.LogReading) | asdict(files))
+    return log, SnapshotReader.of(inputs, names, log, carry, customers, tables.contracts)

@@ -1,5 +1,8 @@
 """The labelled snapshots that a log is learnt from or judged on."""
 
+from forewarn.logs.census import Census
+from forewarn.logs.history import Snapshots
+from forewarn.subscriptions.contracts import Contracts
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -41,11 +44,12 @@ class Labeller:
     target: Target
     cutoffs: list[int]
     given: GivenLabels | None = None
+    contracts: Contracts | None = None
 
     def __call__(self, history: History) -> Labelled:
         if self.given:
             return self.given.within(history, self.cutoffs)
-        return label(history, self.target, self.cutoffs)
+        return label(history, self.target, self.cutoffs, self.contracts)
 
 
 class Cohort:
@@ -62,6 +66,7 @@ class Cohort:
         labels: object = None,
         positive: object = None,
         after: int | None = None,
+        contracts: Contracts | None = None,
     ) -> None:
         announce("Labelling snapshots")
         census = log.census
@@ -69,11 +74,13 @@ class Cohort:
         self.log, self.share = log, min(1.0, _MOST_CUSTOMERS / census.customers, events / census.events)
         self.history = History(log.sample(self.share), by_hash=True)
         self.target = outcome if isinstance(outcome, Target) else self._target(outcome)
+        self.contracts = contracts
+        self.census = self._usable(census)
         self.notes: list[str] = []
         self.dropped: list[int] = []
         source = outcome.source if isinstance(outcome, Labels) else labels
         if source is None:
-            self.labeller = Labeller(self.target, self._cutoffs(cutoffs, after))
+            self.labeller = Labeller(self.target, self._cutoffs(cutoffs, after), None, contracts)
         elif cutoffs is not None:
             raise InputError("--labels brings its own cutoffs. Leave out the others.")
         else:
@@ -104,10 +111,15 @@ class Cohort:
             labelled.labels,
             customers=snapshots.customers,
             cutoffs=self._rounds(snapshots.cutoffs).astype("datetime64[us]"),
-            days_to_outcome=labelled.days_to_outcome if target.event is not None else None,
+            days_to_outcome=labelled.days_to_outcome if target.kind in ("exit", "event", "cancel") else None,
             silent_days=silence(self.history, snapshots, target.activity) if target.kind == "churn" else None,
             segments=segments,
             horizon_days=target.horizon / DAY,
+            sample_share=self.share,
+            later={
+                horizon / DAY: np.where(snapshots.cutoffs + horizon <= self.census.labelled_until, labels, np.nan)
+                for horizon, labels in zip(target.later, labelled.later)
+            },
         )
 
     def periods(self, uses: Mapping[int, str]) -> tuple[Period, ...]:
@@ -120,7 +132,7 @@ class Cohort:
                 times = self.labelled.snapshots.cutoffs
                 labels = self.labelled.labels[(times >= first) & (times <= last)]
                 end = format_time(last + self.target.horizon)
-                periods.append(Period(format_time(first), end, use, len(labels), int(labels.sum())))
+                periods.append(Period(format_time(first), end, use, len(labels), int((labels > 0).sum())))
         return tuple(periods)
 
     def _rounds(self, cutoffs: np.ndarray) -> np.ndarray:
@@ -138,13 +150,27 @@ class Cohort:
                 f"The log has dates without times, so it cannot show what happens within "
                 f"{format_duration(outcome.horizon)}. Give --horizon in whole days."
             )
-        return outcome.target(outcome.horizon, self.log.types)
+        return outcome.target(outcome.horizon, self.log.types, self.log.schema)
+
+    def _usable(self, census: Census) -> Census:
+        """The log's account, narrowed to the stretch of time that cutoffs should cover."""
+        until, contracts = census.labelled_until, self.contracts
+        if self.target.kind == "cancel" and contracts and not contracts.schema.notice:
+            until -= contracts.schema.grace  # a row that has only just ended may yet be followed by another
+        # Subscriptions often go back years further than the tables of events, which is where the signal is.
+        tables = (table.name for table in self.log.schema.tables if not table.scheduled)
+        start = min((census.spans[name][0] for name in tables if name in census.spans), default=census.start)
+        enough = until - start >= 4 * self.target.horizons[-1]
+        return replace(census, start=start if enough else census.start, labelled_until=until)
+
+    def population(self, cutoffs: list[int]) -> Snapshots:
+        return population(self.history, self.target, cutoffs, self.contracts)
 
     def _cutoffs(self, given: Any, after: int | None) -> list[int]:
-        census, horizon = self.log.census, self.target.horizon
+        census, horizon = self.census, self.target.horizon
         if given is None:
             probes = spread_cutoffs(census, horizon, 3, after)
-            size = len(population(self.history, self.target, probes)) / max(len(probes), 1)
+            size = len(self.population(probes)) / max(len(probes), 1)
             wanted = int(np.clip(_ROWS_WANTED / max(size, 1), _FEWEST_CUTOFFS, _MOST_CUTOFFS))
             cutoffs = spread_cutoffs(census, horizon, wanted, after)
         else:

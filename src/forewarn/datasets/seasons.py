@@ -24,7 +24,7 @@ def levelled(
     """
     distinct, places = np.unique(cutoffs, return_inverse=True)
     count = min(len(distinct), _MOST_PERIODS)
-    if count < 2:
+    if count < 2 or not examples.classes:
         return examples
     periods, y = places * count // len(distinct), examples.labels.astype(np.float64)
     transforms = {name: column_transform(examples.base[name], y) for name in habits}

@@ -36,7 +36,7 @@ class WindowSource:
         )
         for place, values in zip(positions, block):
             if place not in self._transforms:
-                self._transforms[place] = column_transform(values, self.labelled.labels)
+                self._transforms[place] = column_transform(values, self.labelled.labels > 0)
             transform = self._transforms[place]
             values[:] = transform.apply(values) if transform else 0
         return block.T
@@ -46,7 +46,7 @@ def narrowed(history: History, labelled: Labelled, features: list[Feature], room
     """The search's picks, and then an even spread of the rest."""
     announce(f"Searching {len(features):,} candidate features block by block")
     numeric = [feature for feature in features if not feature.is_level]
-    y = labelled.labels.astype(np.float64)
+    y = (labelled.labels > 0).astype(np.float64)
     source = WindowSource(history, labelled, numeric, room)
     path = forward_path(source, y, np.ones(len(y)), max_features=_STEPS, method="shortlist")
     picks = [numeric[place] for place in path.columns] + [feature for feature in features if feature.is_level]

@@ -56,7 +56,7 @@ class Attributes:
         columns = {}
         for column in self.columns:
             if column.name in self.values:
-                values = np.append(self.values[column.name], _missing(column))[rows]
+                values = np.append(self.values[column.name], missing_value(column))[rows]
                 columns[column.name] = cutoffs / DAY - values if column.role == "date" else values
         return columns
 
@@ -92,7 +92,8 @@ class Attributes:
             )
 
 
-def _missing(column: TableColumn) -> float:
+def missing_value(column: TableColumn) -> float:
+    """What a customer who has no row gets."""
     if not column.categorical:
         return np.nan
     return column.levels.index("") if "" in column.levels else -1

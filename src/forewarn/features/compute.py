@@ -45,7 +45,7 @@ class _Batch:
         stream = feature.stream
         if stream not in self.streams:
             # Features come stream by stream, and only shares look at another.
-            self.streams = {ANY: self.streams[ANY]} if ANY in self.streams else {}
+            self.streams = {other: kept for other, kept in self.streams.items() if other == stream.whole}
             self.streams[stream] = Windows(self.history, self.snapshots, stream, self.edges.get(stream, []))
         return self.streams[stream].measure(feature)
 
@@ -54,6 +54,12 @@ class _Batch:
 
     def or_zero(self, value: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(value), 0.0, value)
+
+    def exp(self, value: np.ndarray) -> np.ndarray:
+        return np.asarray(np.exp(value))
+
+    def log(self, value: np.ndarray) -> np.ndarray:
+        return np.asarray(np.log(value))
 
     def at_most(self, value: np.ndarray, limit: float) -> np.ndarray:
         return np.asarray(np.minimum(value, limit))
@@ -70,11 +76,11 @@ def fill(
     work = sorted(zip(features, out), key=lambda pair: pair[0].stream.label)
     for measure, column in {(feature.measure, feature.column) for feature in features if feature.column}:
         # Read once here, so that threads do not race to convert the same column.
-        (history.log.text if measure in (*TEXTS, "orders") else history.log.value)(column)
+        (history.log.text if measure in (*TEXTS, "orders", "per_distinct") else history.log.value)(column)
 
     def fill_batch(rows: slice) -> None:
         batch = _Batch(history, snapshots[rows], sorted_edges)
-        with np.errstate(over="ignore", invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             for feature, column in work:
                 column[rows] = batch.value(feature)
 

@@ -59,6 +59,21 @@ def totals(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def last_means(times: np.ndarray, values: np.ndarray, low: np.ndarray, high: np.ndarray, most: int) -> np.ndarray:
+    """The mean of the latest `most` known values, and of any others at the same time as the oldest."""
+    found = np.empty(len(low))
+    for snapshot in range(len(low)):
+        count, total, oldest = 0, 0.0, 0
+        for place in range(high[snapshot] - 1, low[snapshot] - 1, -1):
+            if count >= most and times[place] != oldest:
+                break
+            if values[place] == values[place]:
+                count, total, oldest = count + 1, total + values[place], times[place]
+        found[snapshot] = total / count if count else np.nan
+    return found
+
+
+@kernel
 def moments(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Rows: the number of known values, their mean, their squared deviations' sum, and their maximum."""
     found = np.empty((4, len(low)))

@@ -14,16 +14,25 @@ class Stream(Struct, frozen=True):
     label: str
     types: tuple[str, ...] = ()
     excluding: bool = False
+    table: str | None = None
+    """Of several tables, the one whose rows it is limited to. Its types are `table` and `table.type`."""
 
     def holds(self, event_type: str) -> bool:
-        return (event_type in self.types) != self.excluding
+        if not self.excluding:
+            return event_type in self.types
+        return event_type not in self.types and self.table in (None, event_type.partition(".")[0])
+
+    @property
+    def whole(self) -> "Stream":
+        """The events that its share is taken of."""
+        return table_stream(self.table) if self.table else ANY
 
     @property
     def noun(self) -> str:
         """One of its events, in a sentence."""
         if self.excluding or len(self.types) != 1:
-            return "activity" if self.types else "event"
-        return self.types[0]
+            return self.table or ("activity" if self.types else "event")
+        return self.types[0].replace(".", " ", 1).replace(":", " ", 1) if self.table else self.types[0]
 
     @property
     def nouns(self) -> str:
@@ -36,6 +45,13 @@ ANY = Stream("any", excluding=True)
 def stream_of(event_type: str) -> Stream:
     taken = event_type in ("any", "activity")
     return Stream(f"{event_type}_event" if taken else event_type, (event_type,))
+
+
+def table_stream(table: str, event_type: str | None = None) -> Stream:
+    """All the rows of one of several tables, or those of one of its types."""
+    if event_type is None:
+        return Stream(table, excluding=True, table=table)
+    return Stream(event_type, (event_type,), table=table)
 
 
 COUNTS = {
@@ -75,7 +91,12 @@ COMPARISONS = {
     "periods": "periods of {scale} with {nouns} {when}",
     "regularity": "share of periods of {scale} with {nouns} {when}",
 }
-MEASURES = COUNTS | STATISTICS | TEXTS | SUMMARIES | COMPARISONS
+MEASURES = COUNTS | STATISTICS | TEXTS | SUMMARIES | COMPARISONS | {
+    "last": "mean {column} of the last {events} {nouns}",
+    "per_distinct": "{nouns} for each {column} {when}",
+}
+_READINGS = MEASURES | {"projected": "{column} that past buying suggests for the next {scale}"}
+"""A measure with fitted parameters is made only by `train`."""
 
 
 class Feature(Struct, frozen=True):
@@ -90,11 +111,14 @@ class Feature(Struct, frozen=True):
     near: int = 0
     column: str | None = None
     scale: int = 0
+    events: int = 0
+    """How many of the latest known values `last` averages. Any at the same time as the oldest count too."""
+    parameters: tuple[float, ...] = ()
 
     @property
     def windowed(self) -> bool:
         """Whether the window is part of its meaning. The others look back as far as the model does."""
-        return "{when}" in MEASURES[self.measure]
+        return "{when}" in _READINGS[self.measure]
 
     @property
     def is_level(self) -> bool:
@@ -103,18 +127,27 @@ class Feature(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        column = [self.column] if self.column and self.measure != "orders" else []
+        column = [self.own_column] if self.column and self.measure != "orders" else []
+        column += [str(self.events)] if self.events else []
         lengths = ([self.scale] if self.scale else []) + ([self.far, self.near] if self.windowed else [])
         return "_".join([self.stream.label, self.measure, *column, *map(format_duration, lengths)])
 
     @property
+    def own_column(self) -> str:
+        """Its column, without the name of the table."""
+        return (self.column or "").removeprefix(f"{self.stream.table}." if self.stream.table else "")
+
+    @property
     def reading(self) -> str:
+        if self.events == 1:
+            return f"latest {self.own_column} of {self.stream.nouns}"
         stream, scale = self.stream, in_words(self.scale).removeprefix("1 ")
-        return MEASURES[self.measure].format(
+        return _READINGS[self.measure].format(
             one=stream.nouns.removesuffix("s"),
             noun=stream.noun,
             nouns=stream.nouns,
-            column=self.column,
+            column=self.own_column,
+            events=self.events,
             when=self.when,
             scale=scale,
         )
@@ -142,12 +175,16 @@ class Algebra(Protocol):
 
     def or_zero(self, value: Any) -> Any: ...
 
+    def exp(self, value: Any) -> Any: ...
+
+    def log(self, value: Any) -> Any: ...
+
 
 def derive(feature: Feature, algebra: Algebra) -> Any:
     """A measure that is arithmetic on others, or None for one that is read from the events."""
 
     def other(measure: str, scale: int = 0, **changes: Any) -> Any:
-        return algebra.value(replace(feature, measure=measure, scale=scale, **changes))
+        return algebra.value(replace(feature, measure=measure, scale=scale, parameters=(), **changes))
 
     far, scale = feature.far, feature.scale
     match feature.measure:
@@ -168,7 +205,9 @@ def derive(feature: Feature, algebra: Algebra) -> Any:
             squares = (gaps - 1.0) * spread * spread + gaps * mean * mean + silence * silence
             return squares / (gaps * mean + silence) / (gaps * mean + silence)
         case "share":
-            return algebra.ratio(other("count"), other("count", stream=ANY))
+            return algebra.ratio(other("count"), other("count", stream=feature.stream.whole))
+        case "per_distinct":
+            return algebra.ratio(other("count", column=None), other("distinct"))
         case "trend":
             # One event is added to each side, so that a quiet customer's trend is level.
             return (other("count", far=scale) + 1.0) / (other("count") * (scale / far) + 1.0)
@@ -179,4 +218,15 @@ def derive(feature: Feature, algebra: Algebra) -> Any:
         case "regularity":
             lived = algebra.at_most(other("tenure") / (scale / DAY) + 1.0, far / scale)
             return other("periods", scale) / lived
+        case "projected":
+            # The modified BG/NBD model of Batislam and others (2007), with `features.buying`'s parameters.
+            r, alpha, a, b, usual_size, prior_days = feature.parameters
+            days, age, quiet = (other(name, column=None) for name in ("active_days", "tenure", "recency"))
+            repeats, exposure = days - 1.0, age + alpha
+            doubt = algebra.at_most((repeats + r) * algebra.log(exposure / (exposure - quiet)), 50.0)
+            odds_gone = algebra.exp(doubt) * a / (repeats + b)
+            visits = (repeats + r) / exposure * (scale / DAY)
+            visits = visits / (visits * (a / 2) / (days + (a + b)) + 1.0)  # some leave along the way
+            spent = algebra.at_most(other("sum") * -1.0, 0.0) * -1.0
+            return visits / (odds_gone + 1.0) * (spent + usual_size * prior_days) / (days + prior_days)
     return None

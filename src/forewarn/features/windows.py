@@ -74,6 +74,9 @@ class Windows:
                 return self._total(column, far, near)
             case "mean" | "std" | "max":
                 return _statistic(name, self._moments(column, far, near))
+            case "last":
+                values, low, high = self._values(column), self.bound(far), self.bound(near)
+                return kernels.last_means(self.times, values, low, high, feature.events)
             case "recency" | "tenure":
                 return self.age(far, near, latest=name == "recency")
             case "distinct":

@@ -1,5 +1,9 @@
 """How a model reads a log, and makes its features."""
 
+from dataclasses import dataclass
+from forewarn.outcomes.horizons import INTERVAL
+from forewarn.subscriptions.contracts import Contracts
+from forewarn.subscriptions.schema import CLOCKS, SubscriptionSchema
 from collections.abc import Collection
 
 import numpy as np
@@ -30,6 +34,9 @@ class LogInputs(Struct, frozen=True, tag="log"):
     """The ends of the training log."""
     recent_rates: dict[str, float]
     """Events per day of each type, towards that end."""
+    subscriptions: SubscriptionSchema | None = None
+    intervals: tuple[float, ...] = ()
+    """With several horizons, the value of the column `INTERVAL` for each."""
 
     def using(self, names: Collection[str]) -> list[Feature]:
         wanted = set(names)
@@ -46,9 +53,14 @@ class LogInputs(Struct, frozen=True, tag="log"):
             column for column in (self.attributes.columns if self.attributes else ()) if column.name in names
         ]
 
+    def side_columns(self, names: Collection[str]) -> list[TableColumn]:
+        """The attributes from the customer table and from the subscriptions."""
+        own = self.subscriptions.columns if self.subscriptions else ()
+        return [*self.attributes_in(names), *(column for column in own if column.name in names)]
+
     def schema_for(self, names: Collection[str]) -> LogSchema:
         """Only the columns that these features read."""
-        used, schema = {feature.column for feature in self.using(names)}, self.schema
+        used, schema = {self.target.column, *(feature.column for feature in self.using(names))}, self.schema
         values, texts = (
             tuple(name for name in kind if name in used) for kind in (schema.values, schema.texts)
         )
@@ -57,8 +69,9 @@ class LogInputs(Struct, frozen=True, tag="log"):
         )
 
     def base(
-        self, history: History, snapshots: Snapshots, names: Collection[str], attributes: Attributes | None
+        self, history: History, snapshots: Snapshots, names: Collection[str], attributes: Attributes | None, contracts: Contracts | None = None
     ) -> dict[str, np.ndarray]:
+        """The base columns for the first horizon."""
         features = self.using(names)
         columns = feature_columns(history, snapshots, features)
         for feature in features:
@@ -68,4 +81,21 @@ class LogInputs(Struct, frozen=True, tag="log"):
                 places = present.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int64).fill_null(-1)
                 codes = np.nan_to_num(columns[feature.name], nan=-1).astype(int)
                 columns[feature.name] = np.append(places.to_numpy(), np.nan)[codes]
-        return columns | (attributes.at(history.keys(snapshots), snapshots.cutoffs) if attributes else {})
+        for side in filter(None, (attributes, contracts)):
+            columns |= side.at(history.keys(snapshots), snapshots.cutoffs)
+        return columns | ({INTERVAL: np.full(len(snapshots), self.intervals[0])} if self.intervals else {})
+
+    def changes(self, history: History, snapshots: Snapshots, contracts: Contracts | None) -> list[dict[str, np.ndarray]]:
+        """For each further horizon, the base columns that differ from the first's."""
+        return [
+            clocks_ahead(contracts, history, snapshots, start) | {INTERVAL: np.full(len(snapshots), value)}
+            for (start, _), value in zip(self.target.intervals[1:], self.intervals[1:])
+        ]
+
+
+def clocks_ahead(contracts: Contracts | None, history: History, snapshots: Snapshots, ahead: int) -> dict[str, np.ndarray]:
+    """Tenure and the days to renewal are known in advance, so an interval sees them as of its own start."""
+    if contracts is None:
+        return {}
+    columns = contracts.at(history.keys(snapshots), snapshots.cutoffs, ahead)
+    return {name: columns[name] for name in map(contracts.schema.feature, CLOCKS)}

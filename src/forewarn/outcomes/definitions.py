@@ -1,5 +1,6 @@
 """What is predicted, and for whom."""
 
+from forewarn.logs.schema import LogSchema
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import pairwise
@@ -100,11 +101,15 @@ class Outcome:
                 f"{format_duration(self.horizon)}. Give a shorter lead or a longer horizon."
             )
 
-    def target(self, horizon: int, types: Sequence[str], values: Sequence[str] = ()) -> Target:
-        """The outcome on a log with these event types and value columns."""
+    def target(self, horizon: int, types: Sequence[str], schema: LogSchema) -> Target:
+        """The outcome on a log with these event types."""
+        values = schema.values
+        # These only mark when a column was filled in, and are not things that the customer did.
+        marks = tuple(table.known_type(column) for table in schema.tables for column in table.known)
+        types = [name for name in types if name not in marks]
         event = self.event and _one(self.event, _named(self.event, types, "event"), "event")
         activity = self._activity(
-            {found for name in self.activity for found in _named(name, types, "event")}, event
+            {found for name in self.activity for found in _named(name, types, "event")}, event, marks
         )
         if not any(map(activity.holds, types)):
             raise InputError(f"The exit event {event!r} is never activity. Name another with --activity.")
@@ -112,8 +117,8 @@ class Outcome:
         active = self.active or (LONGEST if self.kind == "cancel" else min(3 * horizon, LONGEST))
         return Target(self.kind, horizon, active, activity, event, self.lead, self.later, column)
 
-    def _activity(self, named: set[str], event: str | None) -> Stream:
-        leaving = (event,) if self.kind == "exit" and event is not None else ()
+    def _activity(self, named: set[str], event: str | None, marks: tuple[str, ...]) -> Stream:
+        leaving = (*marks, event) if self.kind == "exit" and event is not None else marks
         if not named:
             return Stream("activity", leaving, excluding=True) if leaving else ANY
         types = tuple(sorted(named - set(leaving)))

@@ -1,5 +1,9 @@
 """Who is in the population at a cutoff, and what then happened to them."""
 
+from forewarn.columns.durations import DAY
+from forewarn.errors import InputError
+from forewarn.features.measures import ANY, Feature
+from forewarn.subscriptions.contracts import Contracts
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -18,11 +22,15 @@ from forewarn.parallel import in_threads
 class Labelled:
     snapshots: Snapshots
     labels: np.ndarray
+    """At the first horizon: 0 or 1, or an amount."""
     days_to_outcome: np.ndarray
     """Days from the cutoff to the outcome's event. NaN if there is none in the horizon, and for churn."""
+    later: tuple[np.ndarray, ...] = ()
+    """The labels at each further horizon. Those of a window that runs past the log's end mean nothing."""
 
     def __getitem__(self, rows: np.ndarray) -> "Labelled":
-        return Labelled(self.snapshots[rows], self.labels[rows], self.days_to_outcome[rows])
+        later = tuple(labels[rows] for labels in self.later)
+        return Labelled(self.snapshots[rows], self.labels[rows], self.days_to_outcome[rows], later)
 
 
 def _read(
@@ -44,8 +52,10 @@ def wait(history: History, snapshots: Snapshots, stream: Stream, start: int, sto
     return _read(history, snapshots, stream, lambda windows: 0 - windows.age(-start, -stop, latest=False))
 
 
-def population(history: History, target: Target, cutoffs: list[int]) -> Snapshots:
+def population(history: History, target: Target, cutoffs: list[int], contracts: Contracts | None = None) -> Snapshots:
     snapshots = history.everyone(cutoffs)
+    if target.kind == "cancel":
+        return snapshots[_needed(contracts).is_open(history.keys(snapshots), snapshots.cutoffs)]
     quiet = silence(history, snapshots, target.activity, target.active)
     inside = ~np.isnan(quiet)
     if target.kind == "exit":
@@ -54,12 +64,32 @@ def population(history: History, target: Target, cutoffs: list[int]) -> Snapshot
     return snapshots[inside]
 
 
-def label(history: History, target: Target, cutoffs: list[int]) -> Labelled:
-    """The population at cutoffs whose outcome windows lie inside the log."""
-    snapshots = population(history, target, cutoffs)
-    if target.kind == "exit" and target.lead:
-        snapshots = snapshots[np.isnan(wait(history, snapshots, target.stream, 0, target.lead))]
-    days = wait(history, snapshots, target.stream, target.lead, target.horizon)
-    if target.kind == "churn":
-        return Labelled(snapshots, np.isnan(days).astype(np.int64), np.full(len(days), np.nan))
-    return Labelled(snapshots, (~np.isnan(days)).astype(np.int64), days)
+def label(history: History, target: Target, cutoffs: list[int], contracts: Contracts | None = None) -> Labelled:
+    """The population at cutoffs whose first outcome windows lie inside the log."""
+    snapshots = population(history, target, cutoffs, contracts)
+    unknown = np.full(len(snapshots), np.nan)
+    if target.kind == "total":
+        first, *later = (_total(history, snapshots, str(target.column), horizon) for horizon in target.horizons)
+        return Labelled(snapshots, first, unknown, tuple(later))
+    if target.kind == "cancel":
+        days = _needed(contracts).days_to_cancel(history.keys(snapshots), snapshots.cutoffs)
+    else:
+        days = wait(history, snapshots, target.stream, target.lead * (target.kind != "exit"), target.horizons[-1])
+    first, *later = (((days < horizon / DAY) != (target.kind == "churn")).astype(np.int64) for horizon in target.horizons)
+    timed = unknown if target.kind == "churn" else np.where(first, days, np.nan)
+    # Those who leave within the lead are past saving, and are not learnt from.
+    return Labelled(snapshots, first, timed, tuple(later))[~(days < target.lead / DAY)]
+
+
+def _total(history: History, snapshots: Snapshots, column: str, horizon: int) -> np.ndarray:
+    history.log.value(column)  # read once here, so that threads do not race to convert it
+    return _read(history, snapshots, ANY, lambda windows: windows.measure(Feature(ANY, "sum", 0, -horizon, column)))
+
+
+def _needed(contracts: Contracts | None) -> Contracts:
+    if contracts is None:
+        raise InputError(
+            "Cancelling is read from a table of subscriptions. Give one as fw.Subscriptions, or in a project "
+            'file with kind = "subscriptions". For a cancellation in a log, use --predict exit:NAME.'
+        )
+    return contracts

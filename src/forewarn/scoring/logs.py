@@ -9,6 +9,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from forewarn.columns.durations import LONGEST
+from forewarn.columns.identifiers import canonical_keys
 from forewarn.errors import InputError
 from forewarn.features.attributes import Attributes, AttributeSchema
 from forewarn.features.compute import feature_columns, feature_frame
@@ -24,18 +25,22 @@ from forewarn.progress import announce
 from forewarn.scoring.campaign import Campaign
 from forewarn.scoring.ordering import in_order
 from forewarn.scoring.predictions import Predictor, side_by_side
+from forewarn.scoring.rows import ChosenRows, without_events
 from forewarn.scoring.watch import Watch
+from forewarn.subscriptions.contracts import Contracts
 
 _SCORES_SHARE = 0.05
 """Of the memory cap."""
 
 
 def schema_to_read(
-    inputs: LogInputs, names: Collection[str], carry: Sequence[str], customers: RawTable | None
+    inputs: LogInputs, names: Collection[str], carry: Sequence[str], *beside: RawTable | None
 ) -> LogSchema:
     """The log's columns that the features need, and those to carry that the customer table lacks."""
     schema = inputs.schema_for(names)
-    known = [*(customers.frame.columns if customers else ()), *schema.labels]
+    known = list(
+        dict.fromkeys([*(name for table in beside if table for name in table.frame.columns), *schema.labels])
+    )
     return replace(schema, texts=(*schema.texts, *(name for name in carry if not matching(name, known))))
 
 
@@ -47,6 +52,8 @@ class SnapshotReader:
     names: Collection[str]
     attributes: Attributes | None
     from_log: Sequence[str]
+    contracts: Contracts | None = None
+    from_contracts: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -56,6 +63,7 @@ class SnapshotReader:
         log: Log,
         carry: Sequence[str],
         customers: RawTable | None,
+        contracts: Contracts | None = None,
     ) -> "SnapshotReader":
         columns = inputs.attributes_in(names)
         if columns and customers is None:
@@ -68,17 +76,21 @@ class SnapshotReader:
             schema = inputs.attributes or AttributeSchema(log.schema.customer, None, (), log.schema.timezone)
             schema = replace(schema, columns=tuple(columns))
             attributes = Attributes(customers, schema, log.origin.options.spellings, from_table)
-        from_log = [matching(name, log.schema.labels) or name for name in carry if name not in from_table]
-        return cls(inputs, names, attributes, from_log)
+        rest = [name for name in carry if name not in from_table]
+        own = [name for name in rest if contracts and matching(name, contracts.raw.frame.columns)]
+        from_log = [matching(name, log.schema.labels) or name for name in rest if name not in own]
+        return cls(inputs, names, attributes, from_log, contracts, own)
 
     def base(self, history: History, snapshots: Snapshots) -> dict[str, np.ndarray]:
-        return self.inputs.base(history, snapshots, self.names, self.attributes)
+        return self.inputs.base(history, snapshots, self.names, self.attributes, self.contracts)
 
     def carried(self, history: History, snapshots: Snapshots) -> list[pl.Series]:
         """From the customer table or, for a column of the log, its latest value."""
         latest = [Feature(ANY, "latest", LONGEST, column=name) for name in self.from_log]
         values = feature_frame(history, snapshots, latest).get_columns()[2:] if latest else []
         columns = [column.alias(name) for name, column in zip(self.from_log, values)]
+        if self.contracts:
+            columns += self.contracts.carried(self.from_contracts, history.keys(snapshots), snapshots.cutoffs)
         return columns + (
             self.attributes.carried(history.keys(snapshots), snapshots.cutoffs) if self.attributes else []
         )
@@ -89,18 +101,24 @@ class PartScorer:
     reader: SnapshotReader
     predictor: Predictor
     cutoffs: list[int]
+    chosen: ChosenRows | None = None
 
     def __call__(self, part: EventLog, watch: Watch | None = None) -> Iterator[pl.DataFrame]:
         """At least one frame, in order of customer."""
         history, reasons = History(part), self.predictor.reasons
-        everyone = population(history, self.reader.inputs.target, self.cutoffs)
+        inputs, contracts = self.reader.inputs, self.reader.contracts
+        if self.chosen:
+            everyone = self.chosen.within(history, self.cutoffs)
+        else:
+            everyone = population(history, inputs.target, self.cutoffs, contracts)
         for rows in self.predictor.slices(len(everyone)):
             snapshots = everyone[rows]
             base = self.reader.base(history, snapshots)
             if watch:
                 watch.see(base, len(everyone))
             base |= feature_columns(history, snapshots, reasons.extra_features if reasons else [])
-            columns = [*self.predictor(base, len(snapshots)), *self.reader.carried(history, snapshots)]
+            later = inputs.changes(history, snapshots, contracts)
+            columns = [*self.predictor(base, len(snapshots), later), *self.reader.carried(history, snapshots)]
             yield side_by_side([*history.frame(snapshots), *columns])
 
 
@@ -121,9 +139,18 @@ def score_log(log: Log, scorer: PartScorer, campaign: Campaign) -> Iterator[pl.D
 
 def _watched_scores(log: Log, scorer: PartScorer) -> Iterator[pl.DataFrame]:
     watch = Watch(scorer.predictor.model, scorer.predictor.names)
+    absent = scorer.chosen.customers if scorer.chosen else None
     for part in log.parts():
         yield from scorer(part, watch)
+        absent = (
+            None
+            if absent is None
+            else absent.filter(~canonical_keys(absent).is_in(part.customer_keys.implode()))
+        )
+        blank = None if absent is None or absent.is_empty() else without_events(part, absent)
         watch.count_events(part, scorer.cutoffs[-1])
         del part  # before the next one is loaded
+    if blank:
+        yield from scorer(blank)
     watch.warn_of_events(log.census, scorer.cutoffs[-1])
     watch.warn_of_features()

@@ -1,12 +1,17 @@
 """The columns that a model gives for some rows."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
+from forewarn.columns.durations import format_duration
 from forewarn.errors import InputError
+from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
-from forewarn.fitted.predictors import Columns, probabilities
+from forewarn.fitted.predictors import Columns
 from forewarn.io.outputs import check_distinct
 from forewarn.parallel import spans
+from forewarn.scoring.horizons import further
 from forewarn.scoring.reasons import Reasons
 
 MARKS = ("flagged", "control")
@@ -30,13 +35,19 @@ class Predictor:
         columns = {*self.names, *self.model.scorer.columns(self.use)}
         return spans(rows, _CELLS_PER_SLICE // (len(columns) + 8)) or [slice(0, 0)]
 
-    def __call__(self, base: Columns, rows: int) -> list[pl.Series]:
-        scorer, classes = self.model.scorer, self.model.classes
-        columns = scorer.complete(base, self.use)
-        chances = probabilities(scorer.log_odds(columns, rows, self.use)[self.use])
-        if chances.ndim == 2:
-            return [pl.Series(f"probability_{name}", column) for name, column in zip(classes, chances.T)]
-        return [pl.Series("probability", chances), *(self.reasons(columns, rows) if self.reasons else ())]
+    def __call__(self, base: Columns, rows: int, later: Sequence[Columns] = ()) -> list[pl.Series]:
+        """`later` has, for each further horizon, the base columns that differ from the first's."""
+        scorer, classes, use = self.model.scorer, self.model.classes, self.use
+        columns = scorer.complete(base, use)
+        outputs = scorer.outputs_of(scorer.log_odds(columns, rows, use)[use], classes, use)
+        if later and isinstance(inputs := self.model.inputs, LogInputs):
+            name, target = next(iter(outputs)), inputs.target
+            totals = {target.horizon: outputs[name]} | further(
+                scorer, use, classes, target, outputs[name], base, later
+            )
+            outputs |= {f"{name}_{format_duration(horizon)}": total for horizon, total in totals.items()}
+        series = [pl.Series(name, values) for name, values in outputs.items()]
+        return [*series, *(self.reasons(columns, rows) if self.reasons else ())]
 
 
 def check_free(*identifiers: str) -> None:

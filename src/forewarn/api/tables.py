@@ -1,0 +1,107 @@
+"""Open a log together with its subscriptions, however the user has described its tables."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from msgspec.structs import replace
+
+from forewarn.api.data import open_log, open_table
+from forewarn.errors import InputError, listing
+from forewarn.io.options import FileOptions
+from forewarn.logs.log import Log
+from forewarn.logs.tables import Events, Link
+from forewarn.spec import groups
+from forewarn.spec.checking import part
+from forewarn.spec.project import Section
+from forewarn.subscriptions.contracts import Contracts
+from forewarn.subscriptions.reading import describe, read_contracts
+from forewarn.subscriptions.schema import Subscriptions, SubscriptionSchema
+
+_KINDS: dict[str, type] = {"events": Events, "subscriptions": Subscriptions}
+
+
+@dataclass(frozen=True)
+class Tables:
+    """`events` is what `read_events` takes, with the starts of any subscriptions among its tables."""
+
+    events: Any
+    contracts: Contracts | None = None
+    dropped: tuple[str, ...] = ()
+    """The columns of the subscriptions that their description leaves out."""
+
+    @classmethod
+    def of(cls, data: Any, spec: Mapping[str, Any], saved: SubscriptionSchema | None = None) -> "Tables":
+        """`saved` is how a model read its subscriptions, which may then be given as a bare source."""
+        if isinstance(data, Subscriptions) or (saved and not isinstance(data, Mapping)):
+            data = {saved.name if saved else "subscriptions": data}
+        if not isinstance(data, Mapping):
+            return cls(data)
+        tables = {
+            name: _built(table) if isinstance(table, Section) else table for name, table in data.items()
+        }
+        names = [name for name, table in tables.items() if isinstance(table, Subscriptions)]
+        if len(names) > 1:
+            raise InputError(f"{listing(names)} are all subscriptions. Put their rows in one table.")
+        if saved and saved.name not in tables:
+            raise InputError(
+                f"The table {saved.name!r} is missing. The model was trained with it, so give it too."
+            )
+        if not (names or saved):
+            return cls(tables)
+        name = saved.name if saved else names[0]
+        given = tables[name] if name in names else Subscriptions(tables[name])
+        contracts = _contracts(name, given, spec, saved)
+        starts = Events(
+            contracts.starts, customer=contracts.schema.customer, time=contracts.schema.start, scheduled=True
+        )
+        return cls(
+            tables | {name: starts},
+            contracts,
+            (given.drop,) if isinstance(given.drop, str) else tuple(given.drop),
+        )
+
+    def log(self, force: bool, **reading: Any) -> Log:
+        log = open_log(self.events, **reading)
+        if log.census.faults and not force:
+            raise InputError(f"{log.census.faults[0]} To go on all the same, use --force.")
+        return log
+
+
+def _contracts(
+    name: str, given: Subscriptions, spec: Mapping[str, Any], saved: SubscriptionSchema | None
+) -> Contracts:
+    stated = {key: value for key, value in vars(given).items() if value is not None}
+    options = FileOptions(**part({**spec, **stated}, groups.Files))
+    try:
+        raw = open_table(given.source, options)
+    except InputError as error:
+        raise InputError(f"In the table {name!r}: {error}") from None
+    raw = dataclasses.replace(raw, source=f"the table {name!r}")
+    if saved is None:
+        schema = describe(name, given, raw, options, spec.get("customer"), spec.get("timezone"))
+    else:
+        named = ("start", "end", "notice", "amount", "term", "where", "cancelled", "customer")
+        schema = replace(saved, **{key: stated[key] for key in named if key in stated})
+        schema = replace(schema, customer=raw.find(schema.customer))
+    return read_contracts(raw, schema, options)
+
+
+def _built(section: Section, kind: type | None = None) -> Any:
+    """A project file's table as the object that Python would be given."""
+    keywords, place = dict(section.keywords), f"in {section.path}"
+    kind = kind or _KINDS.get(str(stated := keywords.pop("kind", "events")))
+    if kind is None:
+        raise InputError(f"'{section.key}.kind' {place} cannot be {stated!r}. Choose from {listing(_KINDS)}.")
+    known = [field.name for field in dataclasses.fields(kind)]
+    for key in keywords.keys() - set(known):
+        close = get_close_matches(key, known, 1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The keys are {listing(known, 20)}."
+        raise InputError(f"'{section.key}.{key}' {place} is not a key of {kind.__name__}. {hint}")
+    if isinstance(keywords.get("via"), Section):
+        keywords["via"] = _built(keywords["via"], Link)
+    if kind is Link and "on" not in keywords:
+        raise InputError(f"'{section.key}' {place} has no 'on'. Give the column that links the two tables.")
+    return kind(section.source, **keywords)
