@@ -5,7 +5,7 @@ import polars as pl
 
 from forewarn.columns.dates import format_time, parse_time
 from forewarn.columns.durations import DAY
-from forewarn.features.candidates import every_feature, likeliest_features, menu_for
+from forewarn.features.candidates import every_feature, likeliest_features, menus_for
 from forewarn.features.compute import feature_columns, feature_frame
 from forewarn.features.measures import ANY, Feature
 from forewarn.fitted.predictors import Additive, Term, Transform
@@ -21,13 +21,13 @@ def log_of(*rows, until=None):
 
 
 def features(log, at, windows):
-    events, wanted = History(log), every_feature(menu_for(log, None, windows), None)
+    events, wanted = History(log), every_feature(menus_for(log, None, windows), None)
     return feature_frame(events, events.everyone([parse_time(at)]), wanted).row(0, named=True)
 
 
 def labels(log, outcome, at):
     events = History(log)
-    found = label(events, outcome.target(outcome.horizon, log.types), [parse_time(at)])
+    found = label(events, outcome.target(outcome.horizon, log), [parse_time(at)])
     return dict(zip(events.customers(found.snapshots), found.labels))
 
 
@@ -95,7 +95,7 @@ def test_only_later_activity_undoes_an_exit():
 
 def test_twelve_edges_give_66_windows_for_each_type():
     log = log_of(("A", "2024-01-01", "free", 1), ("A", "2024-01-02", "paid", 1))
-    names = [feature.name for feature in every_feature(menu_for(log, None, range(12)), ["rate"])]
+    names = [feature.name for feature in every_feature(menus_for(log, None, range(12)), ["rate"])]
     for event in ("free", "paid"):
         expected = {f"{event}_rate_{far}d_{near}d" for far in range(12) for near in range(far)}
         assert {name for name in names if name.startswith(event)} == expected
@@ -107,6 +107,6 @@ def test_candidates_stay_bounded_with_hundreds_of_types():
     frame = pl.DataFrame(
         {"customer": "A", "event": events} | {f"amount {n}": np.arange(500) / 3 for n in range(50)}
     ).with_columns(time=pl.Series([datetime(2024, 1, 1) + timedelta(hours=9 * n) for n in range(500)]))
-    chosen = likeliest_features(menu_for(read_events(frame), 7 * DAY, None), 600)
+    chosen = likeliest_features(menus_for(read_events(frame), 7 * DAY, None), 600)
     assert len(chosen) == 600
     assert {"any_recency", "common_recency", "any_count_7d_0d"} <= {feature.name for feature in chosen}

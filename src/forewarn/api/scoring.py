@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from forewarn.api.data import (
     ROW,
@@ -17,6 +17,8 @@ from forewarn.api.data import (
     open_table,
 )
 from forewarn.api.tables import Tables
+from forewarn.checks.broken_columns import check_table
+from forewarn.checks.broken_logs import check_log
 from forewarn.errors import InputError
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
@@ -82,6 +84,9 @@ def _log_scores(
     if chosen and not spec.get("force"):
         check_scorable(log.census, inputs.target.horizon, cutoffs[-1])
     scorer = PartScorer(reader, predictor, cutoffs, chosen)
+    if not spec.get("force"):
+        timed = at is not None or chosen is not None
+        check_log(log, inputs, predictor.names, reader.attributes, cutoffs[-1], timed, chosen is None)
     if is_spark(data):
         from forewarn.spark.scores import score_spark_log
 
@@ -93,13 +98,18 @@ def _table_scores(
     data: Any, inputs: TableInputs, predictor: Predictor, campaign: Campaign, spec: dict[str, Any]
 ) -> Any:
     files, carry = file_options(spec, inputs.options), spec.get("carry", [])
-    check_only(spec, "a model of a table", TableInput, Scoring)
+    check_only(spec, "a model of a table", TableInput, Scoring, groups.At)
     chosen = open_beside(spec.get("rows"), files)
     indexed = is_pandas(data)  # `score` is sent to Spark's executors, so it must not hold the data
+    inputs = replace(inputs, where=spec.get("where", inputs.where))
+    # Of a table in Spark, the driver checks a sample.
+    table = open_table(
+        data.sample(min(1.0, 1e5 / max(data.count(), 1)), seed=0) if is_spark(data) else data, files
+    )
+    day = check_table(table, inputs, predictor.names, files, spec.get("at"), spec.get("force", False))
 
     def score(raw: RawTable) -> pl.DataFrame:
-        scores = score_table(raw, inputs, predictor, files, carry)
-        scores = scores.with_row_index(ROW) if indexed else scores
+        scores = score_table(raw, inputs, predictor, files, carry, day, ROW if indexed else None)
         key = next(iter(identifiers_in(raw, inputs)), None)
         return campaign.apply(scores if chosen is None else only_chosen(scores, key, chosen), key)
 
@@ -107,7 +117,7 @@ def _table_scores(
         from forewarn.spark.scores import score_spark_table
 
         return score_spark_table(data, score, campaign.rule)
-    return [score(open_table(data, files))]
+    return [score(table)]
 
 
 def open_scored_log(

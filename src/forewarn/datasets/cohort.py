@@ -1,8 +1,5 @@
 """The labelled snapshots that a log is learnt from or judged on."""
 
-from forewarn.logs.census import Census
-from forewarn.logs.history import Snapshots
-from forewarn.subscriptions.contracts import Contracts
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,29 +8,34 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from forewarn.checks.returns import with_linger
 from forewarn.columns.dates import format_time
 from forewarn.columns.durations import DAY, LONGEST, format_duration, in_words
 from forewarn.errors import InputError
 from forewarn.evaluation.held_out import HeldOut, members
 from forewarn.findings.records import Period
 from forewarn.io.sources import read_frame
-from forewarn.logs.history import History
+from forewarn.logs.census import Census
+from forewarn.logs.history import History, Snapshots
 from forewarn.logs.reading import Log, memory_cap
 from forewarn.outcomes.cutoffs import (
+    MOST_CUTOFFS,
     check_scorable,
+    cutoffs_wanted,
     has_label,
     in_outage,
     missing_horizon,
     parse_cutoffs,
+    rows_wanted,
     spread_cutoffs,
 )
 from forewarn.outcomes.definitions import Labels, Outcome, Target
 from forewarn.outcomes.given_labels import GivenLabels
 from forewarn.outcomes.labelling import Labelled, label, population, silence
 from forewarn.progress import announce
+from forewarn.subscriptions.contracts import Contracts
 
 _MOST_CUSTOMERS, _MOST_EVENTS, _BYTES_PER_EVENT = 300_000, 25_000_000, 160
-_ROWS_WANTED, _FEWEST_CUTOFFS, _MOST_CUTOFFS = 60_000, 6, 48
 _FEWEST_PER_CUTOFF = 50
 
 
@@ -73,10 +75,11 @@ class Cohort:
         events = min(_MOST_EVENTS, max(memory_cap(log.origin.memory) // _BYTES_PER_EVENT, 1_000_000))
         self.log, self.share = log, min(1.0, _MOST_CUSTOMERS / census.customers, events / census.events)
         self.history = History(log.sample(self.share), by_hash=True)
+        self.notes: list[str] = []
         self.target = outcome if isinstance(outcome, Target) else self._target(outcome)
         self.contracts = contracts
         self.census = self._usable(census)
-        self.notes: list[str] = []
+        self._most_rows: int | None = None
         self.dropped: list[int] = []
         source = outcome.source if isinstance(outcome, Labels) else labels
         if source is None:
@@ -91,7 +94,7 @@ class Cohort:
             self._account_for(self.labeller.given, widen=isinstance(outcome, Outcome) and not outcome.active)
 
     def keep_at_most(self, rows: int) -> None:
-        customers = self.labelled.snapshots.customers
+        customers, rows = self.labelled.snapshots.customers, min(rows, self._most_rows or rows)
         if len(customers) > rows:
             self.share *= customers[rows] / len(self.history.codes)
             self.labelled = self.labelled[customers < customers[rows]]
@@ -117,7 +120,9 @@ class Cohort:
             horizon_days=target.horizon / DAY,
             sample_share=self.share,
             later={
-                horizon / DAY: np.where(snapshots.cutoffs + horizon <= self.census.labelled_until, labels, np.nan)
+                horizon / DAY: np.where(
+                    snapshots.cutoffs + horizon <= self.census.labelled_until, labels, np.nan
+                )
                 for horizon, labels in zip(target.later, labelled.later)
             },
         )
@@ -150,7 +155,8 @@ class Cohort:
                 f"The log has dates without times, so it cannot show what happens within "
                 f"{format_duration(outcome.horizon)}. Give --horizon in whole days."
             )
-        return outcome.target(outcome.horizon, self.log.types, self.log.schema)
+        target = outcome.target(outcome.horizon, self.log)
+        return with_linger(self.history, target, self.notes)
 
     def _usable(self, census: Census) -> Census:
         """The log's account, narrowed to the stretch of time that cutoffs should cover."""
@@ -171,8 +177,8 @@ class Cohort:
         if given is None:
             probes = spread_cutoffs(census, horizon, 3, after)
             size = len(self.population(probes)) / max(len(probes), 1)
-            wanted = int(np.clip(_ROWS_WANTED / max(size, 1), _FEWEST_CUTOFFS, _MOST_CUTOFFS))
-            cutoffs = spread_cutoffs(census, horizon, wanted, after)
+            cutoffs = spread_cutoffs(census, horizon, cutoffs_wanted(size), after)
+            self._most_rows = rows_wanted(size)
         else:
             cutoffs = parse_cutoffs(given, self.log.schema.timezone)
         for cutoff in cutoffs if given is not None else ():
@@ -201,7 +207,7 @@ class Cohort:
     def _account_for(self, given: GivenLabels, widen: bool) -> None:
         """The default population widens to everyone if the labels reach beyond it."""
         used, target, times = len(self.labelled.labels), self.target, len(self.labeller.cutoffs)
-        self.scattered = times > max(_MOST_CUTOFFS, used / _FEWEST_PER_CUTOFF)
+        self.scattered = times > max(MOST_CUTOFFS, used / _FEWEST_PER_CUTOFF)
         if self.scattered:
             self.notes.append(
                 f"The labels have {times:,} different cutoffs. Each row's features end at its own, while "

@@ -1,14 +1,15 @@
 """Examples and their split: the form that both logs and tables are brought to."""
 
 from collections.abc import Callable, Sequence
-from forewarn.fitted.predictors import Columns
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from forewarn.checks.answers import Answers
 from forewarn.evaluation.held_out import HeldOut
 from forewarn.findings.records import Reading, Subject
 from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.predictors import Columns
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.training.examples import Examples
 
@@ -27,9 +28,10 @@ class Dataset:
     baseline: list[str] = field(default_factory=list)
     latest: np.ndarray | None = None
     """The rows of `final` that new data should resemble, if not all of them."""
+    answers: Answers = field(default_factory=Answers)
     later: Sequence[Columns] = ()
     """For each further horizon, the base columns of `held_out` that differ from the first's."""
     cutoffs: tuple[int, ...] = ()
     """Of a log, the labelled cutoffs in order."""
     as_of: Callable[[int, int], "Dataset"] | None = None
-    """Of a log, the dataset that holds out the cutoffs from one time to another, and learns from their past."""
+    """Of a log, the dataset that holds out the cutoffs between two times, and learns from their past."""

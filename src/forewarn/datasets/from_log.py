@@ -5,19 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from forewarn.checks.answers import Answers
+from forewarn.checks.broken_logs import usual_log
 from forewarn.datasets.cohort import Cohort
 from forewarn.datasets.customer_table import CustomerTable
 from forewarn.datasets.dataset import Dataset
 from forewarn.datasets.descriptions import activity_note, log_reading, log_subject
 from forewarn.datasets.intervals import Stack, stacked
+from forewarn.datasets.log_checks import check_attributes, check_cohort, labelled_share
 from forewarn.datasets.log_examples import LogExamples
 from forewarn.datasets.seasons import capped, levelled
-from forewarn.errors import InputError
+from forewarn.errors import InputError, listing
 from forewarn.features.candidates import Edges
 from forewarn.findings.figures import counted
 from forewarn.findings.records import ColumnUse
 from forewarn.fitted.log_inputs import LogInputs
+from forewarn.io.matching import plain
 from forewarn.io.sources import RawTable
+from forewarn.logs.history import Snapshots
 from forewarn.logs.reading import Log
 from forewarn.outcomes.cutoffs import Schedule, schedule, too_short
 from forewarn.outcomes.definitions import Outcome
@@ -58,16 +63,23 @@ class Beside:
 def log_dataset(log: Log, outcome: Outcome, choices: LogChoices, beside: Beside) -> Dataset:
     if beside.customers is None and (choices.as_of or (choices.roles and not beside.contracts)):
         raise InputError("On a log, --as-of and --role are for the columns of --customers FILE.")
+    _check_kept(choices.keep, log, beside)
     check_free(log.schema.customer, "cutoff")
     cohort = Cohort(log, outcome, choices.cutoffs, positive=choices.positive, contracts=beside.contracts)
     rarer = np.bincount(cohort.labelled.labels > 0, minlength=2).min() / max(len(cohort.labelled.labels), 1)
     cohort.keep_at_most(int(np.clip(_RARER_OUTCOMES_WANTED / max(rarer, 1e-9), _FEWEST_ROWS, _MOST_ROWS)))
     plan = _plan(cohort)
+    check_cohort(cohort, Answers(choices.keep, choices.force))
     cohort.notes += activity_note(cohort)
     made, table = LogExamples(cohort, plan, choices.windows, choices.measures), None
+    sources = {feature.name: feature.column for feature in made.features if feature.column}
+    if beside.contracts:
+        sources |= _checked_subscriptions(cohort, beside.contracts, made.examples, choices.keep)
     if beside.customers is not None:
         table = CustomerTable(beside.customers, cohort, choices.as_of, choices.roles, beside.drop)
         made.examples = table.added_to(made.examples, choices.keep)
+        sources |= table.sources
+    answers = Answers(choices.keep, choices.force, sources)
     splits = _Splits(cohort, made)
     inputs = _inputs(cohort, made, table, splits.intervals)
     uses = {"training": plan.training, "refit only": plan.between, "backtest": plan.backtest}
@@ -84,7 +96,16 @@ def log_dataset(log: Log, outcome: Outcome, choices: LogChoices, beside: Beside)
             tested.base[INTERVAL] = np.full(len(rows), inputs.intervals[0])
         later = inputs.changes(cohort.history, cohort.labelled.snapshots[rows], cohort.contracts)
         return Dataset(
-            known, tested, known, cohort.held_out(rows), inputs, subject, reading, baseline, later=later
+            known,
+            tested,
+            known,
+            cohort.held_out(rows),
+            inputs,
+            subject,
+            reading,
+            baseline,
+            answers=answers,
+            later=later,
         )
 
     return replace(
@@ -94,6 +115,24 @@ def log_dataset(log: Log, outcome: Outcome, choices: LogChoices, beside: Beside)
         cutoffs=tuple(sorted(by_cutoff)),
         as_of=as_of,
     )
+
+
+def _checked_subscriptions(
+    cohort: Cohort, contracts: Contracts, examples: Examples, keep: Sequence[str]
+) -> dict[str, str]:
+    """The source of each base column that is one of the live row's own, none of which may be a leak."""
+    schema = contracts.schema
+    own = {column.name: column.source for column in schema.columns} | {
+        schema.feature("amount"): schema.amount
+    }
+    sources = {name: source for name, source in own.items() if source and name in examples.base}
+
+    def values_at(snapshots: Snapshots) -> dict[str, np.ndarray]:
+        return contracts.at(cohort.history.keys(snapshots), snapshots.cutoffs)
+
+    kept = [contracts.column(name) or name for name in keep]
+    check_attributes(cohort, examples, Answers(kept, sources=sources), values_at, dated=True)
+    return sources
 
 
 class _Splits:
@@ -133,6 +172,7 @@ def _inputs(
         census.start,
         census.end,
         {name: rate * census.events / len(cohort.history.times) for name, rate in rates.items()},
+        usual_log(cohort.history.log, table and table.raw, table and table.schema, labelled_share(cohort)),
         cohort.contracts.schema if cohort.contracts else None,
         intervals,
     )
@@ -163,3 +203,19 @@ def _plan(cohort: Cohort) -> Schedule:
             census, target.horizon, problem, longer=(counts[1] < counts[0]) != (target.kind == "churn")
         )
     return plan
+
+
+def _check_kept(keep: Sequence[str], log: Log, beside: Beside) -> None:
+    schema, contracts = log.schema, beside.contracts
+    known = [
+        *schema.values,
+        *schema.labels,
+        *schema.ignored,
+        *(beside.customers.frame.columns if beside.customers else ()),
+    ]
+    known += [name.partition(".")[2] for name in known if schema.tables]
+    for name in keep:
+        if plain(name) not in map(plain, known) and not (contracts and contracts.column(name)):
+            raise InputError(
+                f"--keep {name!r} is not a usable column. Those are {listing(filter(None, known))}."
+            )

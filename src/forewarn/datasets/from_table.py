@@ -118,7 +118,7 @@ def table_dataset(
         reading, rows_read=whole.frame.height, left_out=unmet | reading.left_out, notes=(*notes, *dated)
     )
     subject = table_subject(inputs.target, classes, raw.source, judged_on)
-    return Dataset(development, held_out, rows.examples, outcomes, inputs, subject, reading)
+    return Dataset(development, held_out, rows.examples, outcomes, inputs, subject, reading, answers=answers)
 
 
 def _held_out_rows(group: str | None, timed: bool) -> str:

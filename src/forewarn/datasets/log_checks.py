@@ -13,7 +13,6 @@ from forewarn.datasets.cohort import Cohort
 from forewarn.features.compute import feature_columns
 from forewarn.findings.figures import percent
 from forewarn.logs.history import Snapshots
-from forewarn.outcomes.labelling import population
 from forewarn.training.examples import Examples
 
 _MOST_TODAY, _CUTOFFS_TO_COMPARE = 50_000, 6
@@ -63,7 +62,7 @@ def check_attributes(
         return
     today = None
     if not cohort.labeller.given:  # the user's labels may be of quite other customers than today's
-        snapshots = population(cohort.history, cohort.target, [cohort.log.census.end])[:_MOST_TODAY]
+        snapshots = cohort.population([cohort.log.census.end])[:_MOST_TODAY]
         today = Today(snapshots, values_at(snapshots)) if len(snapshots) else None
     checks = AttributeChecks(cohort.history, cohort.target, cohort.labelled.snapshots, examples, today)
     if suspects := checks.suspects(answers.doubted, dated):
@@ -77,7 +76,7 @@ def labelled_share(cohort: Cohort) -> float:
         return 1.0
     times = np.unique(snapshots.cutoffs)
     times = times[np.unique(np.linspace(0, len(times) - 1, _CUTOFFS_TO_COMPARE).astype(int))]
-    everyone = population(cohort.history, cohort.target, times.tolist())
+    everyone = cohort.population(times.tolist())
     everyone = everyone[everyone.customers <= snapshots.customers[-1]] if cohort.share < 1 else everyone
     if cohort.scattered:
         share = np.isin(everyone.customers, snapshots.customers).mean()

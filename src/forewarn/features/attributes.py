@@ -40,6 +40,7 @@ class Attributes:
     def __init__(
         self, raw: RawTable, schema: AttributeSchema, options: FileOptions, carried: Sequence[str] = ()
     ) -> None:
+        self.raw = raw
         self.columns, self.values = schema.columns, table_values(raw, schema.columns, options)
         self._carried = [raw.frame[raw.find(name)] for name in carried]
         index = pl.DataFrame({"key": read_keys(raw, customer_column(raw, schema.customer))})

@@ -1,9 +1,5 @@
 """How a model reads a log, and makes its features."""
 
-from dataclasses import dataclass
-from forewarn.outcomes.horizons import INTERVAL
-from forewarn.subscriptions.contracts import Contracts
-from forewarn.subscriptions.schema import CLOCKS, SubscriptionSchema
 from collections.abc import Collection
 
 import numpy as np
@@ -15,10 +11,14 @@ from forewarn.columns.tables import TableColumn
 from forewarn.features.attributes import Attributes, AttributeSchema
 from forewarn.features.compute import feature_columns
 from forewarn.features.measures import Feature
+from forewarn.fitted.usual import Usual
 from forewarn.io.sources import FileOptions
 from forewarn.logs.history import History, Snapshots
 from forewarn.logs.reading import LogSchema
 from forewarn.outcomes.definitions import Target
+from forewarn.outcomes.horizons import INTERVAL
+from forewarn.subscriptions.contracts import Contracts
+from forewarn.subscriptions.schema import CLOCKS, SubscriptionSchema
 
 
 class LogInputs(Struct, frozen=True, tag="log"):
@@ -34,6 +34,7 @@ class LogInputs(Struct, frozen=True, tag="log"):
     """The ends of the training log."""
     recent_rates: dict[str, float]
     """Events per day of each type, towards that end."""
+    usual: Usual = Usual()
     subscriptions: SubscriptionSchema | None = None
     intervals: tuple[float, ...] = ()
     """With several horizons, the value of the column `INTERVAL` for each."""
@@ -69,7 +70,12 @@ class LogInputs(Struct, frozen=True, tag="log"):
         )
 
     def base(
-        self, history: History, snapshots: Snapshots, names: Collection[str], attributes: Attributes | None, contracts: Contracts | None = None
+        self,
+        history: History,
+        snapshots: Snapshots,
+        names: Collection[str],
+        attributes: Attributes | None,
+        contracts: Contracts | None = None,
     ) -> dict[str, np.ndarray]:
         """The base columns for the first horizon."""
         features = self.using(names)
@@ -85,7 +91,9 @@ class LogInputs(Struct, frozen=True, tag="log"):
             columns |= side.at(history.keys(snapshots), snapshots.cutoffs)
         return columns | ({INTERVAL: np.full(len(snapshots), self.intervals[0])} if self.intervals else {})
 
-    def changes(self, history: History, snapshots: Snapshots, contracts: Contracts | None) -> list[dict[str, np.ndarray]]:
+    def changes(
+        self, history: History, snapshots: Snapshots, contracts: Contracts | None
+    ) -> list[dict[str, np.ndarray]]:
         """For each further horizon, the base columns that differ from the first's."""
         return [
             clocks_ahead(contracts, history, snapshots, start) | {INTERVAL: np.full(len(snapshots), value)}
@@ -93,7 +101,9 @@ class LogInputs(Struct, frozen=True, tag="log"):
         ]
 
 
-def clocks_ahead(contracts: Contracts | None, history: History, snapshots: Snapshots, ahead: int) -> dict[str, np.ndarray]:
+def clocks_ahead(
+    contracts: Contracts | None, history: History, snapshots: Snapshots, ahead: int
+) -> dict[str, np.ndarray]:
     """Tenure and the days to renewal are known in advance, so an interval sees them as of its own start."""
     if contracts is None:
         return {}

@@ -1,6 +1,5 @@
 """What is predicted, and for whom."""
 
-from forewarn.logs.schema import LogSchema
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import pairwise
@@ -12,6 +11,7 @@ from forewarn.columns.durations import LONGEST, format_duration, in_words, parse
 from forewarn.errors import InputError, listing
 from forewarn.features.measures import ANY, Stream, stream_of
 from forewarn.io.matching import plain
+from forewarn.logs.log import Log
 from forewarn.spec.types import Length, Names, Table
 
 _OUTCOMES = "churn, cancel, exit:NAME, event:NAME and total:COLUMN"
@@ -34,6 +34,8 @@ class Target(Struct, frozen=True):
     """Any further horizons, in rising order."""
     column: str | None = None
     """The value column whose total is predicted."""
+    linger: int = 0
+    """Activity within this time of an exit, such as a farewell or the rest of a paid term, is no return."""
 
     @property
     def horizons(self) -> tuple[int, ...]:
@@ -101,9 +103,9 @@ class Outcome:
                 f"{format_duration(self.horizon)}. Give a shorter lead or a longer horizon."
             )
 
-    def target(self, horizon: int, types: Sequence[str], schema: LogSchema) -> Target:
-        """The outcome on a log with these event types."""
-        values = schema.values
+    def target(self, horizon: int, log: Log) -> Target:
+        """The outcome with its names found in the log, and its defaults filled in."""
+        schema, types, values = log.schema, list(log.types), log.schema.values
         # These only mark when a column was filled in, and are not things that the customer did.
         marks = tuple(table.known_type(column) for table in schema.tables for column in table.known)
         types = [name for name in types if name not in marks]

@@ -1,21 +1,19 @@
 """Who is in the population at a cutoff, and what then happened to them."""
 
-from forewarn.columns.durations import DAY
-from forewarn.errors import InputError
-from forewarn.features.measures import ANY, Feature
-from forewarn.subscriptions.contracts import Contracts
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from forewarn.columns.durations import LONGEST
+from forewarn.columns.durations import DAY, LONGEST
+from forewarn.errors import InputError
 from forewarn.features.compute import batches
-from forewarn.features.measures import Stream
+from forewarn.features.measures import ANY, Feature, Stream
 from forewarn.features.windows import Windows
 from forewarn.logs.history import History, Snapshots
 from forewarn.outcomes.definitions import Target
 from forewarn.parallel import in_threads
+from forewarn.subscriptions.contracts import Contracts
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,9 @@ def wait(history: History, snapshots: Snapshots, stream: Stream, start: int, sto
     return _read(history, snapshots, stream, lambda windows: 0 - windows.age(-start, -stop, latest=False))
 
 
-def population(history: History, target: Target, cutoffs: list[int], contracts: Contracts | None = None) -> Snapshots:
+def population(
+    history: History, target: Target, cutoffs: list[int], contracts: Contracts | None = None
+) -> Snapshots:
     snapshots = history.everyone(cutoffs)
     if target.kind == "cancel":
         return snapshots[_needed(contracts).is_open(history.keys(snapshots), snapshots.cutoffs)]
@@ -60,22 +60,30 @@ def population(history: History, target: Target, cutoffs: list[int], contracts: 
     inside = ~np.isnan(quiet)
     if target.kind == "exit":
         # Activity at the very time of the exit is no return: in a log of dates it is the same day's.
-        inside &= ~(silence(history, snapshots, target.stream) <= quiet)
+        inside &= ~(silence(history, snapshots, target.stream) <= quiet + target.linger / DAY)
     return snapshots[inside]
 
 
-def label(history: History, target: Target, cutoffs: list[int], contracts: Contracts | None = None) -> Labelled:
+def label(
+    history: History, target: Target, cutoffs: list[int], contracts: Contracts | None = None
+) -> Labelled:
     """The population at cutoffs whose first outcome windows lie inside the log."""
     snapshots = population(history, target, cutoffs, contracts)
     unknown = np.full(len(snapshots), np.nan)
     if target.kind == "total":
-        first, *later = (_total(history, snapshots, str(target.column), horizon) for horizon in target.horizons)
+        first, *later = (
+            _total(history, snapshots, str(target.column), horizon) for horizon in target.horizons
+        )
         return Labelled(snapshots, first, unknown, tuple(later))
     if target.kind == "cancel":
         days = _needed(contracts).days_to_cancel(history.keys(snapshots), snapshots.cutoffs)
     else:
-        days = wait(history, snapshots, target.stream, target.lead * (target.kind != "exit"), target.horizons[-1])
-    first, *later = (((days < horizon / DAY) != (target.kind == "churn")).astype(np.int64) for horizon in target.horizons)
+        days = wait(
+            history, snapshots, target.stream, target.lead * (target.kind != "exit"), target.horizons[-1]
+        )
+    first, *later = (
+        ((days < horizon / DAY) != (target.kind == "churn")).astype(np.int64) for horizon in target.horizons
+    )
     timed = unknown if target.kind == "churn" else np.where(first, days, np.nan)
     # Those who leave within the lead are past saving, and are not learnt from.
     return Labelled(snapshots, first, timed, tuple(later))[~(days < target.lead / DAY)]
@@ -83,7 +91,9 @@ def label(history: History, target: Target, cutoffs: list[int], contracts: Contr
 
 def _total(history: History, snapshots: Snapshots, column: str, horizon: int) -> np.ndarray:
     history.log.value(column)  # read once here, so that threads do not race to convert it
-    return _read(history, snapshots, ANY, lambda windows: windows.measure(Feature(ANY, "sum", 0, -horizon, column)))
+    return _read(
+        history, snapshots, ANY, lambda windows: windows.measure(Feature(ANY, "sum", 0, -horizon, column))
+    )
 
 
 def _needed(contracts: Contracts | None) -> Contracts:

@@ -94,7 +94,7 @@ def steady_columns(inputs: LogInputs | TableInputs, names: Collection[str]) -> l
             for f in inputs.features
             if (f.far > span and f.measure != "recency")
             or (f.measure == "decayed_days" and f.scale < DAY)
-            or _follows_the_weekday(f)
+            or (inputs.usual.weekly and _follows_the_weekday(f))
         }
     else:
         columns, moving = list(inputs.columns), set()

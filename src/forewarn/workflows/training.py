@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from forewarn.checks.backtest import check_backtest
 from forewarn.datasets.dataset import Dataset
 from forewarn.datasets.overlap import FINGERPRINT, fingerprint
 from forewarn.evaluation.drift import profile
@@ -12,6 +13,7 @@ from forewarn.evaluation.thresholds import default_rule
 from forewarn.factorize import factorize
 from forewarn.findings.summary import Findings
 from forewarn.fitted.model import FittedModel
+from forewarn.fitted.precision import in_either_precision
 from forewarn.fitted.scorer import Scorer
 from forewarn.progress import announce
 from forewarn.training.effort import Effort
@@ -32,6 +34,7 @@ def trained(dataset: Dataset, effort: Effort, keywords: dict[str, Any]) -> Fitte
     )
 
     announce("Backtesting")
+    check_backtest(dataset.held_out, fitted.scorer, dataset.answers)
     backtest = backtest_of(dataset, fitted, rule)
     if refitted:
         announce("Refitting with the held-out rows")
@@ -57,7 +60,7 @@ def _package(dataset: Dataset, scorer: Scorer, findings: Findings) -> FittedMode
     return FittedModel(
         dataset.inputs.trimmed(used),
         final.classes,
-        scorer,
+        in_either_precision(scorer, final.levels),
         findings.rule,
         {name: final.readings[name] for name in used},
         float(np.average(final.labels == 1, weights=None if final.on_log else final.weights))
