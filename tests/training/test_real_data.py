@@ -19,11 +19,11 @@ def test_a_folder_of_daily_files(real_data):
 
 
 @pytest.mark.parametrize(
-    ("file", "target", "least"),
+    ("file", "target", "drop", "least"),
     [
-        ("telco/Telco-Customer-Churn.csv", "Churn", 0.82),
-        ("bank_marketing/bank-additional-full.csv", "y", 0.9),
+        ("telco/Telco-Customer-Churn.csv", "Churn", None, 0.82),
+        ("bank_marketing/bank-additional-full.csv", "y", "duration", 0.77),  # known only after the call
     ],
 )
-def test_tables(real_data, file, target, least):
-    assert fw.train(real_data / file, target=target, **FEW).results.auc > least
+def test_tables(real_data, file, target, drop, least):
+    assert fw.train(real_data / file, target=target, drop=drop, **FEW).results.auc > least
