@@ -41,10 +41,10 @@ def test_a_logs_planted_cause_leads_in_the_users_words_and_no_window_outlasts_th
     ],
 )
 def test_the_direction_is_that_of_the_actual_rate(shape, direction):
-    values, luck = np.random.default_rng(0).random((2, 3000))
-    found = by_range(values, amount, "missing", luck < shape(values), np.ones(3000), ("0", "1"))
-    assert found.direction == direction
-    assert [group.share for group in found.groups] == pytest.approx([0.2] * 5)
+    draws = np.random.default_rng(0).random((20, 2, 3000))
+    found = [by_range(x, amount, "missing", luck < shape(x), np.ones(3000), ("0", "1")) for x, luck in draws]
+    assert [each.direction for each in found].count(direction) >= 19
+    assert [group.share for group in found[0].groups] == pytest.approx([0.2] * 5)
 
 
 def test_a_common_value_and_missing_ones_are_groups_of_their_own():

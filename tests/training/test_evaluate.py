@@ -36,7 +36,9 @@ def test_a_changed_business_gets_retrain_and_a_harmless_drift_does_not():
     assert model.evaluate(newer).verdict == "keep"
     assert model.evaluate(newer.with_columns(age=97 - pl.col("age"))).verdict == "retrain"
     assert table_model().evaluate(accounts()).verdict == "unclear"
-    drifted = table_model().evaluate(newer.with_columns(pl.col("spend") * 4))
+    drifted = fw.train(accounts(3000), target="churned", model="boosted", **QUICK).evaluate(
+        newer.with_columns(pl.col("spend") * 4)
+    )
     assert "the largest shift is in spend" in drifted.summary()
     assert drifted.to_dict()["verdict"] == "keep"
 

@@ -60,7 +60,9 @@ def _reading(reading: Reading) -> Iterator[str]:
     yield from (f"  left out {count(rows)}: {reason}" for reason, rows in reading.left_out.items())
     roles = defaultdict(list)
     for use in reading.columns:
-        roles[use.role].append(f"{use.name} ({use.detail})" if use.detail else use.name)
+        roles[f"{use.table} {use.role}".strip()].append(
+            f"{use.name} ({use.detail})" if use.detail else use.name
+        )
     for role, names in roles.items():
         rest = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
         yield f"  {role}: {', '.join(names[:_MOST_NAMES])}{rest}"

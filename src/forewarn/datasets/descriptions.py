@@ -56,6 +56,7 @@ def log_reading(cohort: Cohort, uses: Mapping[int, str], others: Iterable[Column
         census.type_counts,
         cohort.periods(uses),
         tuple((format_time(start), format_time(end)) for start, end in census.outages),
+        {name: (format_time(start), format_time(end)) for name, (start, end) in census.spans.items()},
     )
 
 
@@ -67,11 +68,27 @@ def table_reading(whole: RawTable, labelled: int, uses: Iterable[ColumnUse]) -> 
 
 
 def _log_columns(schema: LogSchema) -> Iterator[ColumnUse]:
+    if not schema.tables:
+        yield from _own_columns(schema)
+    for table in schema.tables:
+        details = {name: f"known from {when}" for name, when in table.known.items()}
+        details |= dict.fromkeys(table.link.columns if table.link else (), "from the linked table")
+        roles = dict.fromkeys(table.known.values(), "time known")
+        roles |= dict.fromkeys(table.link.on if table.link else (), "link")
+        yield from (ColumnUse(name, role, table=table.name) for name, role in roles.items())
+        for use in _own_columns(table.schema):
+            if use.name not in roles or use.role != "not used":
+                detail = ", ".join(filter(None, [use.detail, details.get(use.name)]))
+                yield replace(use, detail=detail, table=table.name)
+
+
+def _own_columns(schema: LogSchema) -> Iterator[ColumnUse]:
     roles: dict[str, Iterable[str | None]] = {
         "customer": [schema.customer],
         "time": [schema.time],
         "event": [schema.event],
         "order": [schema.order],
+        "event identifier": [schema.identifier],
         "value": schema.values,
         "text": schema.texts,
         "not used": schema.ignored,

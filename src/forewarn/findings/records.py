@@ -36,6 +36,8 @@ class ColumnUse(Struct, frozen=True):
     name: str
     role: str
     detail: str = ""
+    table: str = ""
+    """The name of its table, if there are several."""
 
 
 class Period(Struct, frozen=True):
@@ -63,6 +65,8 @@ class Reading(Struct, frozen=True):
     event_counts: dict[str, int] = {}
     periods: tuple[Period, ...] = ()
     outages: tuple[tuple[str, str], ...] = ()
+    tables: dict[str, tuple[str, str]] = {}
+    """The first and last events of each of several tables."""
 
 
 class Group(Struct, frozen=True):
