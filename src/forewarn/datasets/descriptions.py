@@ -118,7 +118,7 @@ def column_uses(columns: Iterable[TableColumn], prefix: str = "") -> list[Column
 def activity_note(cohort: Cohort) -> list[str]:
     """Which event types count as activity and, for churn, how much the rate depends on each."""
     counts, target = cohort.log.census.type_counts, cohort.target
-    if len(counts) < 2 or target.kind == "labels":
+    if len(counts) < 2 or target.kind in ("labels", "cancel", "total"):
         return []
     active = sorted(filter(target.activity.holds, counts), key=lambda name: (-counts[name], name))
     note = f"Activity means {listing(active)}."

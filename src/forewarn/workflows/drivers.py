@@ -16,6 +16,7 @@ from forewarn.findings.words import Words
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.scorer import Scorer
 from forewarn.fitted.table_inputs import TableInputs
+from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.own_names import OwnNames, column_readings
 from forewarn.scoring.topics import Topic, topics_of
 from forewarn.scoring.wording import SHARES, UNITLESS
@@ -44,7 +45,13 @@ def drivers_of(
 ) -> tuple[TopicDriver, ...]:
     """The largest topics of the default model, on a sample of the examples that it was fitted to."""
     use = scorer.default
-    order = np.random.default_rng(0).permutation(len(examples))[:_MOST_ROWS]
+    # With several horizons, the examples of the first come first.
+    first = (
+        np.flatnonzero(examples.base[INTERVAL] == examples.base[INTERVAL][0])
+        if INTERVAL in examples.base
+        else len(examples)
+    )
+    order = np.random.default_rng(0).permutation(first)[:_MOST_ROWS]
     sample = examples.only(scorer.base_columns(use))[order]
     columns = scorer.complete(sample.base, use)
     topics = topics_of(inputs, scorer.derived, scorer.columns(use), examples.readings, names)
@@ -109,7 +116,7 @@ def _described(
         found[feature.name] = (
             column._replace(scale=percent) if feature.measure in ("share", *SHARES) else column
         )
-    for each in inputs.attributes_in(sample.base) if isinstance(inputs, LogInputs) else inputs.columns:
+    for each in inputs.side_columns(sample.base) if isinstance(inputs, LogInputs) else inputs.columns:
         if each.part in ("weekday", "month"):
             parts = calendar.day_name if each.part == "weekday" else calendar.month_name[1:]
             found[each.name] = found[each.name]._replace(levels=dict(enumerate(parts, 1)))

@@ -1,5 +1,6 @@
 """A saved model on newer data whose outcomes are known."""
 
+from collections.abc import Collection, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -31,12 +32,13 @@ from forewarn.fitted.scorer import BASELINE
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.sources import FileOptions, RawTable
 from forewarn.logs.reading import Log
+from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.logs import SnapshotReader
 from forewarn.scoring.own_names import column_readings
 from forewarn.scoring.watch import steady_columns
 from forewarn.scoring.wording import levels_of
 from forewarn.tasks import task_of
-from forewarn.workflows.reporting import with_interval
+from forewarn.workflows.reporting import completed
 
 _MOST_ROWS = 200_000
 
@@ -65,7 +67,7 @@ def judge_on_log(
     end = max(inputs.end, against.reader.inputs.end if against else inputs.end)
     if (inputs.target.kind == "labels") != (labels is not None):
         raise InputError("Give --labels FILE for a model that was trained on labels, and for no other.")
-    cohort = Cohort(log, inputs.target, cutoffs, labels, positive, after=end)
+    cohort = Cohort(log, inputs.target, cutoffs, labels, positive, end, reader.contracts)
     cohort.keep_at_most(_MOST_ROWS)
     snapshots, horizon = cohort.labelled.snapshots, inputs.target.horizon
     if not len(snapshots):
@@ -79,7 +81,7 @@ def judge_on_log(
     segments = next(map(_segments, reader.carried(cohort.history, snapshots)), None)
     others = []
     if against:
-        other = Cohort(against.log, inputs.target, cutoffs, labels, positive, after=end)
+        other = Cohort(against.log, inputs.target, cutoffs, labels, positive, end, against.reader.contracts)
         others = [_other_entry(against.model, _others_base(against, cohort, other), len(snapshots))]
     return _judge(
         model,
@@ -89,6 +91,7 @@ def judge_on_log(
         f"{counted(len(used), 'date')} since its training log ended",
         log_reading(cohort, dict.fromkeys(used, "backtest")),
         others,
+        inputs.changes(cohort.history, snapshots, reader.contracts),
     )
 
 
@@ -102,7 +105,7 @@ def check_comparable(model: FittedModel, other: FittedModel) -> None:
 
     def meaning(each: FittedModel) -> tuple[object, ...]:
         target = each.inputs.target
-        return each.classes, target if isinstance(target, str) else replace(target, active=0)
+        return each.classes, target if isinstance(target, str) else replace(target, active=0, later=())
 
     if meaning(model) != meaning(other):
         own, others = (each.findings["subject"]["outcome"] for each in (model, other))
@@ -156,17 +159,17 @@ def _segments(column: pl.Series) -> np.ndarray:
     return canonical_keys(column).fill_null("(missing)").to_numpy()
 
 
-def _entries(model: FittedModel, base: Columns, rows: int, *uses: str) -> list[Entry]:
+def _entries(
+    model: FittedModel, base: Columns, rows: int, uses: Collection[str], changes: Sequence[Columns] = ()
+) -> list[Entry]:
     scorer, task = model.scorer, task_of(model.classes)
     margins = scorer.log_odds(scorer.complete(base, *uses), rows, *uses)
-    return [
-        with_interval(Entry(use, task.predictions(margins[use]), len(scorer.base_columns(use))), scorer)
-        for use in uses
-    ]
+    plain = (Entry(use, task.predictions(margins[use]), len(scorer.base_columns(use))) for use in uses)
+    return [completed(entry, scorer, model.classes, model.inputs, base, changes) for entry in plain]
 
 
 def _other_entry(other: FittedModel, base: Columns, rows: int) -> Entry:
-    return replace(_entries(other, base, rows, other.scorer.default)[0], name=AGAINST)
+    return replace(_entries(other, base, rows, [other.scorer.default])[0], name=AGAINST)
 
 
 def _judge(
@@ -177,9 +180,10 @@ def _judge(
     judged_on: str,
     reading: Reading,
     others: list[Entry],
+    changes: Sequence[Columns] = (),
 ) -> Findings:
     trained, uses = msgspec.convert(model.findings, Findings), model.scorer.blends
-    entries = _entries(model, base, len(np.asarray(held_out.labels)), *uses) + others
+    entries = _entries(model, base, len(np.asarray(held_out.labels)), uses, changes) + others
     held_out = replace(held_out, amounts=not model.classes)
     backtest = assess(
         held_out, entries, chosen=use, baseline=BASELINE if BASELINE in uses else None, rule=model.rule
@@ -194,7 +198,7 @@ def _judge(
 
 def _shifts(model: FittedModel, use: str, base: Columns) -> tuple[Shift, ...]:
     """A category has no mean."""
-    names = steady_columns(model.inputs, model.scorer.base_columns(use))
+    names = steady_columns(model.inputs, [n for n in model.scorer.base_columns(use) if n != INTERVAL])
     profiles = {name: msgspec.convert(model.profiles[name], Profile) for name in names}
     levels = levels_of(model.inputs, names)
     return tuple(

@@ -1,6 +1,6 @@
 """What training found, as the records that the report is drawn from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,9 +13,12 @@ from forewarn.findings.figures import joined
 from forewarn.findings.records import Driver, Findings, Search, Subject
 from forewarn.findings.words import words_for
 from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.predictors import Columns
 from forewarn.fitted.rule import Rule
 from forewarn.fitted.scorer import BASELINE, Scorer
 from forewarn.fitted.table_inputs import TableInputs
+from forewarn.outcomes.horizons import INTERVAL
+from forewarn.scoring.horizons import further
 from forewarn.scoring.own_names import OwnNames, column_readings
 from forewarn.scoring.topics import topics_of
 from forewarn.training.fitting import Fit
@@ -32,16 +35,30 @@ def backtest_of(dataset: Dataset, fitted: Fit, rule: Rule | None) -> Backtest:
 
 def entries_of(dataset: Dataset, fitted: Fit) -> list[Entry]:
     """Every model's predictions for the held-out examples."""
-    entries = fitted.entries(dataset.held_out.base, len(dataset.held_out))
-    return [with_interval(entry, fitted.scorer) for entry in entries]
+    held_out = dataset.held_out
+    return [
+        completed(entry, fitted.scorer, held_out.classes, dataset.inputs, held_out.base, dataset.later)
+        for entry in fitted.entries(held_out.base, len(held_out))
+    ]
 
 
-def with_interval(entry: Entry, scorer: Scorer) -> Entry:
-    """Add each amount's 80% interval, if the entry is one of the scorer's models of an amount."""
-    if entry.name not in scorer.spreads:
-        return entry
-    expected, low, high = scorer.spreads[entry.name].around(np.asarray(entry.probabilities))
-    return replace(entry, probabilities=expected, low=low, high=high)
+def completed(
+    entry: Entry,
+    scorer: Scorer,
+    classes: Sequence[str],
+    inputs: LogInputs | TableInputs,
+    base: Columns,
+    changes: Sequence[Columns],
+) -> Entry:
+    """Add an amount's 80% interval and, given the `changes` of further horizons, their predictions."""
+    first = np.asarray(entry.probabilities)
+    if entry.name in scorer.spreads:
+        first, low, high = scorer.spreads[entry.name].around(first)
+        entry = replace(entry, probabilities=first, low=low, high=high)
+    if changes and isinstance(inputs, LogInputs) and entry.name in scorer.blends:
+        later = further(scorer, entry.name, classes, inputs.target, first, base, changes)
+        entry = replace(entry, later={horizon / DAY: each for horizon, each in later.items()})
+    return entry
 
 
 def findings_of(
@@ -64,7 +81,8 @@ def findings_of(
 def subject_of(dataset: Dataset, names: Mapping[str, str]) -> Subject:
     """The dataset's subject in the user's words, with what the baseline looks at."""
     own, subject, inputs = OwnNames(names), dataset.subject, dataset.inputs
-    topics = topics_of(inputs, (), dataset.baseline, dataset.final.readings, names)
+    baseline = [name for name in dataset.baseline if name != INTERVAL]
+    topics = topics_of(inputs, (), baseline, dataset.final.readings, names)
     named = (
         isinstance(inputs, TableInputs) and not inputs.group and usual_columns(inputs.identifiers, "customer")
     )
