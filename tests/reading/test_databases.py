@@ -4,8 +4,10 @@ import sqlite3
 from contextlib import closing
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 
+from forewarn.columns.tables import read_keys, read_numbers
 from forewarn.errors import InputError
 from forewarn.io.sources import FileOptions, describe, read_frame
 from forewarn.logs.reading import read_events
@@ -37,7 +39,35 @@ def test_postgres(postgres, purchases, contents):
     assert (log.census.events, log.schema.zoned) == (5, True)
 
 
-@pytest.mark.parametrize("query", [None, "no_such_table", "SELECT point(1, 2)"])
+def test_postgres_types(postgres):
+    query = """SELECT 12345678901234567890::numeric(20) AS id, md5('a')::uuid AS key, 'NaN'::numeric AS nan,
+        interval '1 day 2 hours' AS wait, 1234.5::money AS paid, point(1, 2) AS place, ARRAY[1, 2] AS list
+        -- a comment"""
+    raw = read_frame(postgres[0], FileOptions(query=query))
+    assert read_keys(raw, "id")[0] == "12345678901234567890"
+    assert read_keys(raw, "key")[0] == "0cc175b9-c0f1-b6a8-31c3-99e269772661"
+    numbers = [read_numbers(raw, name)[0] for name in ("nan", "wait", "paid")]
+    np.testing.assert_array_equal(numbers, [np.nan, 26 * 3600, 1234.5])
+
+
+def test_postgres_takes_its_usual_settings(postgres, monkeypatch):
+    """The role called guarded needs a password; .ci/run says so in pg_hba.conf."""
+    import psycopg
+
+    with psycopg.connect(postgres[0], autocommit=True) as connection:
+        connection.execute("DROP ROLE IF EXISTS guarded; CREATE ROLE guarded LOGIN PASSWORD 'right'")
+    parts, one = urlsplit(postgres[0]), FileOptions(query="SELECT 1")
+    url = parts._replace(netloc=f"guarded@{parts.netloc.rpartition('@')[2]}").geturl()
+    monkeypatch.setenv("PGPASSWORD", "right")
+    assert read_frame(url, one).frame.item() == 1
+    with pytest.raises(InputError, match=r"SSL|certificate"):
+        read_frame(f"{url}?sslmode=verify-full", one)
+    monkeypatch.setenv("PGPASSWORD", "wrong")
+    with pytest.raises(InputError, match="password authentication failed"):
+        read_frame(url, one)
+
+
+@pytest.mark.parametrize("query", [None, "no_such_table", "SELECT 1 / 0"])
 def test_postgres_errors_hold_no_password(query, postgres):
     parts = urlsplit(postgres[0])
     password = parts.password or "hunter2"

@@ -1,7 +1,10 @@
 """One command's run: its progress, its warnings, its output and its exit status."""
 
+import io
 import json
 import logging
+import os
+import re
 import sys
 import warnings
 from contextlib import ExitStack
@@ -26,6 +29,13 @@ class Run:
         self._progress, self._context = ExitStack(), ExitStack()
 
     def __enter__(self) -> Self:
+        for stream in (sys.stdout, sys.stderr):  # Windows gives redirected output a legacy code page
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(
+                    encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace"
+                )
+        if threads := re.match(r"[1-9]\d*", os.environ.get("OMP_NUM_THREADS", "")):
+            os.environ.setdefault("POLARS_MAX_THREADS", threads[0])
         self._caught = self._context.enter_context(warnings.catch_warnings(record=True))
         warnings.simplefilter("always", InputWarning)
         if sys.stderr.isatty():
@@ -36,9 +46,9 @@ class Run:
         self._progress.close()
         self._context.close()
         for warning in self._warnings():
-            typer.echo(f"Warning: {warning}", err=True)
+            _tell(f"Warning: {warning}")
         if isinstance(error, InputError):
-            typer.echo(f"Error: {error}", err=True)
+            _tell(f"Error: {error}")
             raise typer.Exit(2)
         if isinstance(error, KeyboardInterrupt):
             typer.echo("Stopped.", err=True)
@@ -54,13 +64,15 @@ class Run:
         return self.show_figures({}, files)
 
     def show_figures(self, figures: dict[str, Any], files: dict[str, Path]) -> None:
+        from forewarn.io.locations import cloud_url
+
         self._progress.close()
+        paths = {kind: cloud_url(path) or str(path) for kind, path in files.items()}
         if self.as_json:
-            paths = {kind: str(path) for kind, path in files.items()}
             typer.echo(json.dumps(figures | {"files": paths, "warnings": self._warnings()}))
             return
         counts = ", ".join(f"{count:,} {name}" for name, count in figures.items())
-        typer.echo(f"Wrote {', '.join(map(str, files.values()))}" + (f" ({counts})" if counts else ""))
+        typer.echo(f"Wrote {', '.join(paths.values())}" + (f" ({counts})" if counts else ""))
 
     def show_query(self, query: str, out: Path | None) -> None:
         from forewarn.io.outputs import atomic
@@ -75,7 +87,8 @@ class Run:
             self.show_figures({"sql": query} if self.as_json else {}, {"sql": out} if out else {})
 
     def _warnings(self) -> list[str]:
-        return [str(caught.message) for caught in self._caught if caught.category is InputWarning]
+        messages = (str(caught.message) for caught in self._caught if caught.category is InputWarning)
+        return list(dict.fromkeys(messages))
 
     def _show_progress(self) -> None:
         from rich.console import Console
@@ -94,3 +107,8 @@ class Run:
         LOGGER.addHandler(handler := Stages())
         LOGGER.setLevel(logging.INFO)
         self._progress.callback(LOGGER.removeHandler, handler)
+
+
+def _tell(message: str) -> None:
+    """Print to standard error. Escape codes in the user's data are shown, and not obeyed."""
+    typer.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda code: repr(code[0])[1:-1], message), err=True)

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Protocol
 
 import msgspec
@@ -166,19 +167,22 @@ def _read_sheet(file: DataFile, sheet: str | None) -> RawTable:
     with reading(file.name, "a workbook"):
         book = fastexcel.read_excel(file.path)
         name = _choose_sheet(book, sheet, file.name)
-        cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        load = partial(book.load_sheet, name, header_row=None, skip_rows=0)
+        cells = load(dtypes="string").to_polars()
+        # A workbook keeps 15 digits of a number. An exponent shows that the rest are lost.
+        long = cells.select(pl.all().str.contains(r"^[0-9]{15}(0|[0-9]{2,})$"))
+        if any(column.any() for column in long):
+            numeric = load(dtypes="boolean").to_polars()  # null where the cell holds text
+            lost = (column.filter(a & b).unique() for column, a, b in zip(cells, long, numeric))
+            cells = cells.with_columns(
+                pl.col(n.name).replace({x: f"{float(x):.15E}" for x in n}) for n in lost
+            )
     source = f"{file.name}, sheet {name!r}"
     header = find_header(cells.head(HEAD_ROWS).fill_null("").rows(), source)
-    cells = pl.DataFrame(dict(zip(header.names, map(_showing_rounding, cells.slice(header.row + 1)))))
-    return next(header.tables([cells], source, lambda row: f"{source}, row {row + 1:,}"))
-
-
-def _showing_rounding(cells: pl.Series) -> pl.Series:
-    """A workbook keeps 15 digits of a number. Longer ones get an exponent, which no identifier has."""
-    long = cells.filter(cells.str.contains(r"^[0-9]{16,}$"))
-    if long.is_empty() or not long.str.ends_with("0").all():
-        return cells
-    return cells.replace({cell: f"{float(cell):.15E}" for cell in long.unique()})
+    cells.columns = list(header.names)
+    return next(
+        header.tables([cells.slice(header.row + 1)], source, lambda row: f"{source}, row {row + 1:,}")
+    )
 
 
 def _choose_sheet(book: Any, sheet: str | None, source: str) -> str:

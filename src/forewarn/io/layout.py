@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, dropwhile, pairwise
+from itertools import dropwhile
 
 import polars as pl
 
@@ -13,7 +13,7 @@ from forewarn.io.matching import ESCAPED
 from forewarn.io.raw import RawTable
 from forewarn.limits import check_limit
 
-HEAD_ROWS = 200
+HEAD_ROWS, _FOOT_ROWS = 200, 30
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum|summe|gesamt(ergebnis)?|total général|```")
 _PROSE = re.compile(r"[^\W\d_]{3,}:?|(?=.*\s).*[^\W\d_]{3}.*", re.DOTALL)
 _UNIT = re.compile(r"[-%$€£¥]?|[(\[][^\d]*[)\]]|USD|EUR|GBP")
@@ -35,25 +35,27 @@ class Header:
         separator: str | None = None,
     ) -> Iterator[RawTable]:
         """The data among the rows under the header. `where` counts rows from the top of the file."""
-        start = self.row + 1
         spelled = {n: c for n, c in zip(self.names, self.cells) if n != c and n == " ".join(c.split())}
-        for frame, following in pairwise(chain(frames, [None])):
-            assert frame is not None
-            place: Callable[[int], str] = lambda row, start=start: where(start + row)  # type: ignore[misc]  # noqa: E731
-            raw = RawTable(frame.drop(pl.selectors.by_name(self.margins)), source, place, separator, spelled)
-            if following is None and (end := _footer_start(raw.frame)) is not None:
+
+        def table(frame: pl.DataFrame, start: int, last: bool) -> RawTable:
+            frame = frame.drop(pl.selectors.by_name(self.margins))
+            raw = RawTable(frame, source, lambda row: where(self.row + 1 + start + row), separator, spelled)
+            if last and (end := _footer_start(frame)) is not None:
                 warn(f"Left out {raw.where(end)}, which holds a footer.")
                 raw = raw.head(end)
             raw = self._without_fillers(raw)
-            if (
-                start == self.row + 1
-                and min(raw.frame.shape) > 1
-                and all(map(_UNIT.fullmatch, _cells(raw.frame.row(0))))
-            ):
+            if not start and min(raw.frame.shape) > 1 and all(map(_UNIT.fullmatch, _cells(raw.frame.row(0)))):
                 warn(f"Left out {raw.where(0)}, which holds units.")
-                raw = raw.slice(1, frame.height)
-            yield raw
-            start += frame.height
+                return raw.slice(1, frame.height)
+            return raw
+
+        frames = iter(frames)
+        held, start = next(frames), 0
+        for frame in frames:
+            if rows := max(held.height - _FOOT_ROWS, 0):  # a footer must come whole in the last batch
+                yield table(held.head(rows), start, False)
+            held, start = pl.concat([held.slice(rows), frame]), start + rows
+        yield table(held, start, True)
 
     def _without_fillers(self, raw: RawTable) -> RawTable:
         """Leave out empty rows, and the repeats of the header that joined files have."""
@@ -100,7 +102,7 @@ def find_header(rows: Sequence[Sequence[str]], source: str) -> Header:
 
 def _footer_start(frame: pl.DataFrame) -> int | None:
     """The row of totals, or the first of the notes, that ends a report."""
-    rows, firsts = list(map(_cells, frame.tail(30).rows())), _cells(frame.to_series().tail(HEAD_ROWS))
+    rows, firsts = list(map(_cells, frame.tail(_FOOT_ROWS).rows())), _cells(frame.to_series().tail(HEAD_ROWS))
     found = None
     for back in range(1, len(rows) - 1):
         row, above = rows[-back], rows[:-back]
