@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from forewarn.api.backtesting import backtest as backtest
     from forewarn.api.demo import demo as demo
     from forewarn.api.encoding import encode as encode
     from forewarn.api.features import window_features as window_features
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from forewarn.outcomes.definitions import Labels as Labels
     from forewarn.outcomes.definitions import Total as Total
     from forewarn.simulations.app import simulate_app as simulate_app
+    from forewarn.simulations.saas import simulate_saas as simulate_saas
     from forewarn.subscriptions.schema import Subscriptions as Subscriptions
 
 # Each name is imported on first use, so that scoring never pays for scikit-learn or LightGBM.
@@ -52,11 +54,13 @@ _HOMES = {
     "RidgeLogistic": "estimators.ridge_logistic",
     "RowStatistics": "estimators.row_statistics",
     "StepwiseClassifier": "estimators.stepwise_classifier",
+    "backtest": "api.backtesting",
     "demo": "api.demo",
     "encode": "api.encoding",
     "load": "api.model",
     "read_events": "logs.reading",
     "simulate_app": "simulations.app",
+    "simulate_saas": "simulations.saas",
     "train": "api.training",
     "window_features": "api.features",
 }

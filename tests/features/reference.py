@@ -42,6 +42,11 @@ def measure(feature, rows, cutoff):
             return len(set(values))
         case "sum" | "mean" | "std" | "max":
             return statistic(feature.measure, values)
+        case "last":
+            newer = [sum(other > time for other, _ in cells) for time, _ in cells]
+            return statistic("mean", [value for value, count in zip(values, newer) if count < feature.events])
+        case "per_distinct":
+            return len(events) / len(set(values)) if values else None
         case "latest":
             return max(cells)[1] if cells else None
         case "commonest":

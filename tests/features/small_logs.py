@@ -26,7 +26,7 @@ MENU = Menu(
     2 * DAY,
     12 * DAY,
 )
-FEATURES = every_feature(MENU, None)
+FEATURES = every_feature([MENU], None)
 
 
 def random_rows(seed, customers=30, each=15):

@@ -81,7 +81,7 @@ def test_two_events_on_one_day():
 def test_training_outcomes_end_before_the_backtest():
     last = parse_time("2024-03-08")
     plan = schedule(range(last - 77 * DAY, last + 1, 7 * DAY), 14 * DAY)
-    assert (format_time(plan.training[-1]), format_time(plan.backtest[0])) == ("2024-02-16", "2024-03-01")
+    assert (format_time(plan.training[-1]), format_time(plan.backtest[0])) == ("2024-02-09", "2024-02-23")
 
 
 def test_only_later_activity_undoes_an_exit():

@@ -109,7 +109,7 @@ def test_labels_equal_the_reference(kind, seed, active, activity, lead):
         "event": Event("quit", 2, active, activity, lead),
     }[kind]
     events = History(log_of(rows))
-    labelled = label(events, outcome.target(2 * DAY, TYPES), CUTOFFS)
+    labelled = label(events, outcome.target(2 * DAY, events.log), CUTOFFS)
     keys = zip(events.customers(labelled.snapshots), labelled.snapshots.cutoffs.tolist())
     days = [day if day == day else None for day in labelled.days_to_outcome.tolist()]
     found = {key: answer for key, answer in zip(keys, zip(labelled.labels, days)) if key[0] != "steady"}

@@ -65,7 +65,7 @@ class Model:
     @explained(Evaluate)
     def evaluate(self, data: Data | None = None, **keywords: Unpack[Evaluate]) -> Results:
         """Judge the model on newer data whose outcomes are known."""
-        from forewarn.workflows.evaluating import judge_on_log, judge_on_table
+        from forewarn.workflows.evaluating import OtherOnLog, check_comparable, judge_on_log, judge_on_table
 
         spec = resolved("evaluate", keywords, data)
         check_out(spec.get("out"), spec, table=False)
@@ -74,14 +74,25 @@ class Model:
             self.fitted, rule=rule_from(**part(spec, groups.Flagging)) or self.fitted.rule
         )
         use = fitted.scorer.resolve(spec.get("use"))
+        other = None
+        if given := spec.pop("against", None):
+            other = (given if isinstance(given, Model) else load(given)).fitted
+            check_out(spec.get("out"), {"data": None if isinstance(given, Model) else given}, table=False)
+            check_comparable(fitted, other)
         if isinstance(inputs, LogInputs):
             labelling = [spec.get(name) for name in ("cutoffs", "labels", "positive")]
             log, reader = open_scored_log(source, inputs, list(fitted.readings), [by] if by else [], spec)
-            results = Results(judge_on_log(fitted, use, log, reader, *labelling))
+            against = None
+            if other and isinstance(other.inputs, LogInputs):
+                opened = open_scored_log(source, other.inputs, list(other.readings), [], spec)
+                against = OtherOnLog(other, *opened)
+            results = Results(judge_on_log(fitted, use, log, reader, *labelling, against=against))
         else:
             check_only(spec, "a model of a table", TableInput, Evaluating)
             files = file_options(spec, inputs.options)
-            results = Results(judge_on_table(fitted, inputs, use, open_table(source, files), files, by))
+            results = Results(
+                judge_on_table(fitted, inputs, use, open_table(source, files), files, by, other)
+            )
         if "out" in spec:
             announce("Drawing the report")
             results.save(spec["out"])

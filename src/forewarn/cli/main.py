@@ -31,20 +31,19 @@ def forewarn(
     """Predict who is about to leave or buy, from an event log or a table. Start with: forewarn demo"""
 
 
-@app.command(epilog="Example: forewarn demo")
+@app.command(epilog="Example: forewarn demo saas")
 @with_options(groups.Seed)
 def demo(
+    business: Annotated[str, typer.Argument(help="app, with one log, or saas, with subscriptions.")] = "app",
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")] = Path("forewarn-demo"),
     **options: Any,
 ) -> None:
-    """Simulate an app's log, then train, report and score."""
+    """Simulate a business, then train, report and score."""
     from forewarn.api.demo import FILES
 
     with Run(options) as run:
-        results = fw.demo(out, **run.keywords).results
-        run.show_results(
-            results, dict(zip(("log", "model", "report", "scores"), (out / name for name in FILES)))
-        )
+        results = fw.demo(out, **run.keywords | {"business": business}).results
+        run.show_results(results, {kind: out / name for kind, name in FILES[business].items()})
 
 
 @app.command(epilog="Example: forewarn train orders.csv --predict churn --horizon 30d --out churn.forewarn")
@@ -77,14 +76,33 @@ def score(model: Saved = None, data: Data = None, **options: Any) -> None:
 
 @app.command(epilog="Example: forewarn evaluate churn.forewarn orders.csv --by region")
 @with_options(commands.Evaluate)
-def evaluate(model: Saved = None, data: Data = None, **options: Any) -> None:
+def evaluate(
+    model: Saved = None,
+    data: Data = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with status 3 if the verdict is retrain.")
+    ] = False,
+    **options: Any,
+) -> None:
     """Judge a saved model on newer data whose outcomes are known."""
     with Run(options) as run:
         keywords = as_keywords("evaluate", run.keywords)
         model = model_file(model, keywords)
         loaded = fw.load(model)
         report = output("evaluate", keywords, model, Path(model).with_suffix(".evaluation.html"))
-        run.show_results(loaded.evaluate(source(data), **keywords), {"report": report})
+        run.show_results(results := loaded.evaluate(source(data), **keywords), {"report": report})
+    if check and results.verdict == "retrain":
+        raise typer.Exit(3)
+
+
+@app.command(epilog="Example: forewarn backtest orders.csv --predict churn --horizon 30d --rounds 6")
+@with_options(commands.Backtest)
+def backtest(data: Data = None, **options: Any) -> None:
+    """Walk forward through a log, training afresh for each round, and draw the result."""
+    with Run(options) as run:
+        keywords = as_keywords("backtest", run.keywords)
+        report = output("backtest", keywords, default=Path("backtest.html"))
+        run.show_results(fw.backtest(source(data), **keywords), {"report": report})
 
 
 @app.command(

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Annotated
 
 from forewarn.spec import groups as g
-from forewarn.spec.types import About, Moment, Names, PathName, Table
+from forewarn.spec.types import About, Moment, Names, PathName, Table, Trained
 
 _options, _codes, _query = partial(About, "Options"), partial(About, "Codes"), partial(About, "The query")
 
@@ -59,8 +59,12 @@ class Score(ScoreKeywords, g.At):
     pass
 
 
-class Evaluating(g.Use, g.Segments, g.Flagging, g.Worth, g.Force, g.Page, g.Project):
+class Evaluating(g.Use, g.Segments, g.Flagging, g.Worth, g.Force, g.Page, g.Project, total=False):
     """What evaluation takes, whatever the input."""
+
+    against: Annotated[
+        PathName | Trained | None, _options("FILE", "Compare with another model, on the same customers.")
+    ]
 
 
 class Evaluate(g.LogReading, g.Customers, g.GivenLabels, g.Cutoffs, Evaluating):

@@ -24,6 +24,15 @@ class Scalar(Protocol):
     def item(self, *arguments: Any) -> Any: ...
 
 
+@runtime_checkable
+class Trained(Protocol):
+    """A `Model`, which this layer cannot import."""
+
+    def to_sql(self, *arguments: Any, **keywords: Any) -> str: ...
+
+    def save(self, path: Any) -> None: ...
+
+
 PathName: TypeAlias = str | os.PathLike[str]
 Table: TypeAlias = PathName | Sequence[PathName] | Frame
 Names: TypeAlias = str | Iterable[str]

@@ -39,7 +39,9 @@ def trained(dataset: Dataset, effort: Effort, keywords: dict[str, Any]) -> Fitte
     if refitted:
         announce("Refitting with the held-out rows")
         fitted = fitted.refit(dataset.final)
-    model = _package(dataset, fitted.scorer, findings_of(dataset, fitted, backtest, rule))
+    model = _package(
+        dataset, fitted.scorer, findings_of(dataset, fitted, backtest, rule, keywords.get("names"))
+    )
     return msgspec.structs.replace(model, keywords=keywords)
 
 
