@@ -237,7 +237,7 @@ def _quality(findings: Findings, words: Words) -> str:
         parts.append(off)
     elif not off and model.total_error is not None:
         parts.append(
-            f"Its total was {abs(model.total_error):.1%} too {'high' if model.total_error > 0 else 'low'}."
+            f"Its total was {percent(abs(model.total_error))} too {'high' if model.total_error > 0 else 'low'}."
         )
     if model.coverage is not None:
         parts.append(f"{percent(model.coverage)} of the amounts fell within their 80% intervals.")

@@ -133,15 +133,19 @@ def _described(
 def _reading(column: str, grouping: Grouping, classes: tuple[str, ...], words: Words) -> str:
     """Such as "Contract: Month-to-month 43%, Two year 2.8%", with what the figures are."""
     figure, opening = percent if classes else amount, column[:1].upper() + column[1:]
-    did = words.did if grouping.of_class is None else f"were {grouping.of_class}"
+    do, did = (words.do, words.did) if (name := grouping.of_class) is None else (f"be {name}", f"were {name}")
     if grouping.direction == "unclear":
         return f"{opening}: no clear pattern on its own."
     first, last = grouping.ends
     if grouping.direction == "by level":
         what = f"the share who {did}" if classes else "on average"
         return f"{opening}: {first.label} {figure(first.rate)}, {last.label} {figure(last.rate)} ({what})."
-    up, down = ("the likelier", "the less likely") if classes else ("the more", "the less")
-    way = {"raises": f"the higher, {up}", "lowers": f"the higher, {down}", "mixed": "no steady direction"}
-    found = f"{figure(first.rate)} {did}" if classes else f"the average was {figure(first.rate)}"
-    figures = f"At {first.label}, {found}; at {last.label}, {figure(last.rate)}."
-    return f"{opening}: {way[grouping.direction]}. {figures}"
+    if grouping.direction == "mixed":
+        way, found = "no steady direction", did
+    else:
+        rising = grouping.direction == "raises"
+        effect = f"{'likelier' if rising else 'less likely'} to {do}"
+        way = f"the higher, the {effect if classes else ('larger' if rising else 'smaller') + ' the amount'}"
+        found = "did" if name is None else "were"
+    start = f"{figure(first.rate)} {found}" if classes else f"the average was {figure(first.rate)}"
+    return f"{opening}: {way}. At {first.label}, {start}; at {last.label}, {figure(last.rate)}."

@@ -24,7 +24,7 @@ class Grouping(NamedTuple):
     ends: tuple[Group, ...]
     """The two groups that sum it up: the first and last of a trend, or else the highest and lowest."""
     strength: float
-    """The share of the outcome's variance that lies between the groups, beyond chance."""
+    """The share of the outcome's variance that lies between the levels or ranges, if that is clear."""
     of_class: str | None
 
 
@@ -99,27 +99,37 @@ def _grouped(
     outcomes = [labels == place for place in range(len(classes))] if len(classes) > 2 else [labels]
     rates = np.array([np.bincount(codes, weights * y, len(names))[filled] for y in outcomes]) / sizes[filled]
     shares = sizes[filled] / sizes.sum()
-    between = np.square(rates - (rates @ shares)[:, None]) @ shares
-    best = int(between.argmax())
-    variance = np.average(np.square(outcomes[best] - rates[best] @ shares), weights=weights)
-    # With no pattern, the rows times this share are chi-squared.
-    explained, freedom = float(between[best] / variance) if variance else 0.0, len(filled) - 1
+    best = int(np.argmax([_between(each, shares) for each in rates]))
+    variance = np.average(np.square(outcomes[best] - rates[best] @ shares), weights=weights) or 1.0
     rows = weights.sum() ** 2 / np.square(weights).sum()
     groups = [Group(names[g], float(s), float(rate)) for g, s, rate in zip(filled, shares, rates[best])]
     ranges = groups[: int((filled < ordered).sum())]
+
+    def strength(some: list[Group]) -> float:
+        """Zero unless it is clear. With no pattern, the rows times the share explained are chi-squared."""
+        between = _between(np.array([g.rate for g in some]), np.array([g.share for g in some]))
+        explained, freedom = between / variance, max(len(some) - 1, 1)
+        return float(explained) if explained * rows > freedom + _CLEAR * math.sqrt(2 * freedom) else 0.0
+
     if not ordered:
         groups.sort(key=lambda group: (group.label == names[-1], -group.rate))
-    extremes = max(groups, key=lambda group: group.rate), min(groups, key=lambda group: group.rate)
-    if explained * rows <= freedom + _CLEAR * math.sqrt(2 * freedom) or not freedom:
-        direction, ends = "unclear", extremes
-    elif len(ranges) < 2:
-        direction, ends = "by level", extremes
+    if not (found := strength(ranges)):
+        direction, ends = "by level" if strength(groups) else "unclear", _extremes(groups)
     elif trend := _trend(ranges):
         direction, ends = "raises" if trend > 0 else "lowers", (ranges[0], ranges[-1])
     else:
-        direction, ends = "mixed", extremes[::-1]
+        direction, ends = "mixed", _extremes(ranges)
     of_class = classes[best] if len(classes) > 2 else None
-    return Grouping(tuple(groups), direction, ends, max(explained - freedom / rows, 0.0), of_class)
+    return Grouping(tuple(groups), direction, ends, found if ordered else strength(groups), of_class)
+
+
+def _between(rates: np.ndarray, shares: np.ndarray) -> float:
+    """The part of the outcome's variance that lies between these groups."""
+    return float(np.square(rates - np.average(rates, weights=shares)) @ shares) if len(rates) else 0.0
+
+
+def _extremes(groups: list[Group]) -> tuple[Group, Group]:
+    return max(groups, key=lambda group: group.rate), min(groups, key=lambda group: group.rate)
 
 
 def _trend(ranges: list[Group]) -> float:
