@@ -8,8 +8,7 @@ from sklearn.model_selection import StratifiedKFold, TimeSeriesSplit
 import forewarn as fw
 from forewarn.learners.folds import Folds
 from forewarn.learners.trees.boosting import FoldBooster
-from forewarn.learners.trees.fold_datasets import FoldDatasets
-from forewarn.learners.trees.tuning import BOUNDS, starting_parameters
+from forewarn.learners.trees.settings import BOUNDS, starting_parameters
 from forewarn.tasks import YES_NO
 
 X, Y = sample(600, 5)
@@ -26,7 +25,7 @@ def test_the_ensemble_is_the_mean_of_plain_lightgbm_on_each_fold():
     settings = model.best_params_ | {"objective": "binary", "verbosity": -1, "num_threads": 1}
     scores = []
     for train, valid in splitter.split(X, Y):
-        rows = lightgbm.Dataset(X[train], Y[train], reference=lightgbm.Dataset(X, Y, params=settings))
+        rows = lightgbm.Dataset(X[train], Y[train])
         scores.append(lightgbm.train(settings, rows).predict(X, raw_score=True))
         np.testing.assert_allclose(model.oof_[valid], scores[-1][valid], atol=1e-8)
     np.testing.assert_allclose(model.decision_function(X), np.mean(scores, axis=0), atol=1e-8)
@@ -46,7 +45,7 @@ def test_a_trial_on_reused_bins_equals_a_fresh_fit(change):
         x, Y, np.ones(len(Y)), list(StratifiedKFold(2, shuffle=True, random_state=0).split(x, Y))
     )
     first = starting_parameters(*x.shape, 2) | {"min_data_in_leaf": 100}
-    reused, fresh = (FoldBooster(FoldDatasets(folds), YES_NO, seed=0, kept=kept) for kept in (2, 0))
+    reused, fresh = (FoldBooster(folds, YES_NO, seed=0) for _ in range(2))
     before = reused.validate(first, [0], 30)[0]
     after, expected = (booster.validate(first | change, [0], 30)[0] for booster in (reused, fresh))
     np.testing.assert_array_equal(after.margins, expected.margins)
@@ -56,7 +55,7 @@ def test_a_trial_on_reused_bins_equals_a_fresh_fit(change):
 def test_only_a_fit_that_cannot_catch_its_rival_is_given_up():
     y = (X[:, 0] * X[:, 1] > 0).astype(float)  # stumps cannot learn this
     folds = Folds.of_matrix(X, y, np.ones(len(y)), list(StratifiedKFold(2).split(X, y)))
-    booster, deep = FoldBooster(FoldDatasets(folds), YES_NO, seed=0), starting_parameters(*X.shape, 2)
+    booster, deep = FoldBooster(folds, YES_NO, seed=0), starting_parameters(*X.shape, 2)
     [rival] = booster.validate(deep, [0])
     [stumps] = booster.validate(deep | {"num_leaves": 2, "learning_rate": 0.5}, [0], rivals=[rival])
     [winner] = booster.validate(deep, [0], rivals=[stumps])
@@ -66,7 +65,7 @@ def test_only_a_fit_that_cannot_catch_its_rival_is_given_up():
 
 def test_every_other_fold_takes_its_own_settings():
     folds = Folds.of_matrix(X, Y, np.ones(len(Y)), list(StratifiedKFold(4).split(X, Y)))
-    booster = FoldBooster(FoldDatasets(folds), YES_NO, seed=0, every_other={"extra_trees": True})
+    booster = FoldBooster(folds, YES_NO, seed=0, every_other={"extra_trees": True})
     texts = booster.refit(starting_parameters(*X.shape, 2), 5)
     assert ["[extra_trees: 1]" in text for text in texts] == [False, True, False, True]
 

@@ -9,10 +9,10 @@ from forewarn.errors import InputError, check_choice
 from forewarn.estimators.classifier import Classifier, Training
 from forewarn.fitted.predictors import Additive, Term, Transform
 from forewarn.learners.elbow import elbow
-from forewarn.learners.folds import Folds
 from forewarn.learners.linear.ridge import fit_ridge
 from forewarn.learners.options import is_count
-from forewarn.learners.stumps.boosting import Stumps, StumpSettings, boost_stumps, validate_stumps
+from forewarn.learners.stumps.boosting import StumpSettings
+from forewarn.learners.stumps.learner import StumpLearner
 
 _FURTHER = StumpSettings(trees=4000, plain_trees=StumpSettings.trees, rescan_every=10, patience=200)
 
@@ -58,21 +58,24 @@ class AdditiveClassifier(Classifier):
         self.random_state = random_state
 
     def _fit(self, training: Training) -> None:
-        settings = self._settings(training.seed)
-        folds = None if self.cv is None else self._folds(training)
-        stumps = self._boost(training.x, training, folds, settings)
-        self.influence_ = stumps.influence()
+        learner, folds = (
+            StumpLearner(self._settings(training.seed)),
+            self._folds(training, self.cv is not None),
+        )
+        learner.fit(folds)
+        self.influence_ = learner.stumps.influence()
         kept = self._most_influential()
         self.selected_ = [training.names[column] for column in kept]
         if self.refit == "ridge":
             self.model_ = self._ridge(training.x[:, kept], training)
         elif self.top is None or not kept:
-            self.model_ = stumps.collapse(training.names)
+            self.model_ = learner.stumps.collapse(training.names)
         else:
-            narrow = None if folds is None else _narrowed(folds, kept)
-            self.model_ = self._boost(training.x[:, kept], training, narrow, settings).collapse(
-                self.selected_
-            )
+            learner.fit(folds.narrowed(kept))
+            self.model_ = learner.stumps.collapse(self.selected_)
+        stumps, validation = learner.stumps, learner.validation
+        self.trees_, self.training_curve_ = len(stumps.stumps), (validation or stumps).training_curve
+        self.validation_curve_ = validation.validation_curve if validation else None
 
     def _log_odds(self, x: np.ndarray) -> np.ndarray:
         used = set(self.model_.columns)
@@ -98,17 +101,6 @@ class AdditiveClassifier(Classifier):
             **given,
         )
 
-    def _boost(
-        self, x: np.ndarray, training: Training, folds: Folds | None, settings: StumpSettings
-    ) -> Stumps:
-        """Sets `trees_` and the curves."""
-        validation = None if folds is None else validate_stumps(folds, settings)
-        self.trees_ = validation.trees if validation else settings.trees
-        stumps = boost_stumps(x, training.y, training.weights, replace(settings, trees=self.trees_))
-        self.training_curve_ = (validation or stumps).training_curve
-        self.validation_curve_ = validation.validation_curve if validation else None
-        return stumps
-
     def _most_influential(self) -> list[int]:
         ranked = np.argsort(-self.influence_, kind="stable")[: np.count_nonzero(self.influence_)]
         count = elbow(self.influence_[ranked]) if isinstance(self.top, str) else self.top
@@ -124,11 +116,3 @@ class AdditiveClassifier(Classifier):
             for name, weight, mean in zip(self.selected_, fit.coefficients.tolist(), means.tolist())
         )
         return Additive(fit.intercept + float(fit.coefficients @ means), tuple(terms))
-
-
-def _narrowed(folds: Folds, columns: list[int]) -> Folds:
-    def matrices(train: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        x, valid_x = folds.matrices(train, valid)
-        return x[:, columns], valid_x[:, columns]
-
-    return replace(folds, matrices=matrices)

@@ -1,20 +1,16 @@
 """Tuned LightGBM as a scikit-learn estimator."""
 
-import re
 from collections.abc import Mapping
-from difflib import get_close_matches
-from functools import cache
 from typing import Any
 
-import lightgbm
 import numpy as np
 
-from forewarn.errors import InputError, listing
 from forewarn.estimators.classifier import Classifier, Training
 from forewarn.learners.options import check_count, check_not_negative
 from forewarn.learners.trees.ensemble import Ensemble
-from forewarn.learners.trees.fold_datasets import FoldDatasets, Shared
-from forewarn.learners.trees.tuning import BOUNDS, Tuning, inside_bounds, starting_parameters, tune
+from forewarn.learners.trees.learner import TreeLearner
+from forewarn.learners.trees.settings import BOUNDS, check_names, inside_bounds, starting_parameters
+from forewarn.learners.trees.tuning import Tuning
 from forewarn.tasks import task_of
 
 
@@ -53,17 +49,15 @@ class BoostedClassifier(Classifier):
         self.random_state = random_state
 
     def _fit(self, training: Training) -> None:
-        tuning, folds = self._tuning(training), self._folds(training)
-        # LightGBM sorts the rows that it takes from shared bins, and a splitter need not.
-        ordered = all((np.diff(rows) > 0).all() for split in folds.splits for rows in split)
-        shared = [Shared(lambda: training.x)] if self.prepare is None and ordered else []
-        tuned = tune(
-            FoldDatasets(folds, shared, own=not shared), task_of(list(map(str, self.classes_))), tuning
+        learner = TreeLearner(task_of(list(map(str, self.classes_))), self._tuning(training))
+        learner.fit(folds := self._folds(training))
+        self.best_params_, self.trials_, self.oof_ = (
+            learner.tuned.parameters,
+            learner.tuned.trials,
+            learner.margins,
         )
-        self.best_params_, self.trials_ = tuned.parameters, tuned.trials
-        self.oof_ = folds.out_of_fold([fit.margins for fit in tuned.fits])
         # A fold that trained on one class is so sure of it that it would drown out the others.
-        members = [(text, train) for text, (train, _) in zip(tuned.texts, folds.splits)]
+        members = [(text, train) for text, (train, _) in zip(learner.texts, folds.splits)]
         members = [(text, train) for text, train in members if np.ptp(training.y[train])] or members
         self.ensemble_ = Ensemble(training.names, [text for text, _ in members])
         self.influence_ = self.ensemble_.influence
@@ -84,7 +78,7 @@ class BoostedClassifier(Classifier):
         if self.budget is not None:
             check_not_negative("budget", self.budget)
         fixed, given = dict(self.parameters or {}), dict(self.bounds or {})
-        _check_names([*fixed, *given])
+        check_names([*fixed, *given])
         bounds = {name: bound for name, bound in (BOUNDS | given).items() if name not in fixed}
         start = (
             inside_bounds(
@@ -96,19 +90,3 @@ class BoostedClassifier(Classifier):
             start.setdefault("bagging_freq", 1)  # without which LightGBM ignores the fraction
         trials = self.random_trials, self.guided_trials
         return Tuning(start, bounds, self.metric, *trials, self.budget, training.seed)
-
-
-def _check_names(names: list[str]) -> None:
-    """LightGBM passes over a misspelt name in silence, and an alias where the main name is set too."""
-    for name in names:
-        if name not in _setting_names():
-            near = get_close_matches(name, _setting_names(), cutoff=0.4) or list(BOUNDS)
-            raise InputError(f"{name!r} is not the main name of a LightGBM setting. Try {listing(near)}.")
-
-
-@cache
-def _setting_names() -> list[str]:
-    """A saved model lists them all."""
-    quiet = {"verbosity": -1}
-    booster = lightgbm.Booster(quiet, lightgbm.Dataset(np.eye(2), np.zeros(2), params=quiet))
-    return re.findall(r"^\[(\w+): ", booster.model_to_string(), re.MULTILINE)

@@ -15,7 +15,7 @@ from forewarn.estimators.frames import input_names, naming_bad_column
 from forewarn.estimators.labels import check_two_classes, checked_groups, classes_and_labels
 from forewarn.estimators.preparation import Preparation
 from forewarn.fitted.predictors import probabilities
-from forewarn.learners.folds import Folds, Split
+from forewarn.learners.folds import Folds, Rows, Split
 from forewarn.learners.splits import splits_of
 
 
@@ -104,8 +104,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _folds(self, training: Training) -> Folds:
-        splits = self._splits(training)
+    def _folds(self, training: Training, validated: bool = True) -> Folds:
+        splits = self._splits(training) if validated else []
         if self.prepare is None:
             return Folds.of_matrix(training.x, training.y, training.weights, splits)
 
@@ -117,7 +117,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
             training.preparations[train.tobytes()] = preparation
             return x, preparation.transform(_safe_indexing(training.raw, valid))
 
-        return Folds(training.y, training.weights, splits, matrices)
+        return Folds(
+            training.y,
+            training.weights,
+            splits,
+            matrices,
+            lambda: Rows(training.x, training.y, training.weights),
+        )
 
     def _splits(self, training: Training) -> list[Split]:
         return splits_of(self.cv, training.y, training.groups, training.seed)

@@ -1,6 +1,7 @@
 """Forward selection as a scikit-learn estimator."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 from forewarn.errors import InputError
 from forewarn.estimators.classifier import Training
 from forewarn.estimators.ridge_logistic import LinearClassifier
-from forewarn.learners.folds import Folds
-from forewarn.learners.linear.sizes import PathValidation, check_size, choose_size, validate_paths
-from forewarn.learners.linear.sources import ColumnSource, MatrixSource, SomeRows
-from forewarn.learners.linear.stepwise import PathOptions, forward_path, positions_of
+from forewarn.learners.folds import Folds, Rows
+from forewarn.learners.linear.learner import StepwiseLearner
+from forewarn.learners.linear.sizes import check_size
+from forewarn.learners.linear.sources import ColumnSource, SomeRows
+from forewarn.learners.linear.stepwise import PathOptions, positions_of
 from forewarn.learners.options import is_count
 
 
@@ -60,7 +62,7 @@ class StepwiseClassifier(LinearClassifier):
             )
         self.prepare_, self.columns_, self.n_features_in_ = None, list(X.names), len(X.names)
         self.feature_names_in_ = np.array(self.columns_, dtype=object)
-        self._select(X, Training(first, self.columns_, labels, weights, groups, X, self._seed()))
+        self._fit(Training(first, self.columns_, labels, weights, groups, X, self._seed()))
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -71,13 +73,10 @@ class StepwiseClassifier(LinearClassifier):
         x = X.columns(positions_of(self.selected_, X.names, "The model"))
         return self._fit_on(self.positions_).margins(x)
 
-    def _fit(self, training: Training) -> None:
-        self._select(MatrixSource(training.x, training.names), training)
-
     def _log_odds(self, x: np.ndarray) -> np.ndarray:
         return self._fit_on(self.positions_).margins(x[:, self.positions_])
 
-    def _select(self, source: ColumnSource, training: Training) -> None:
+    def _fit(self, training: Training) -> None:
         check_size(self.size)
         given = PathOptions(self.penalty, self.max_features, self.min_improve, self.start, self.method)
         for option, most in (("size", self.size), ("max_features", self.max_features)):
@@ -85,10 +84,11 @@ class StepwiseClassifier(LinearClassifier):
                 raise InputError(
                     f"start has {len(self.start)} columns, and {option} is {most}. Raise {option}."
                 )
-        options = vars(given) | {"start": positions_of(self.start, source.names, "start")}
-        validation = validate_paths(self._folds(training), **options) if self.size == "cv" else None
-        path = forward_path(source, training.y, training.weights, **options | self._length(validation))
-        size = choose_size(self.size, path, validation)
+        learner = StepwiseLearner(
+            replace(given, start=positions_of(self.start, training.names, "start")), self.size
+        )
+        learner.fit(self._folds(training, self.size == "cv"))
+        path, size, validation = learner.path, learner.size, learner.validation
         self.path_ = [training.names[column] for column in path.columns]
         self.deviances_, self.improvements_ = np.array(path.deviances), path.improvements
         self.null_deviance_ = path.null_deviance
@@ -96,22 +96,16 @@ class StepwiseClassifier(LinearClassifier):
         self.selected_, self.positions_ = self.path_[:size], path.columns[:size]
         self._keep(path.fit(size), self.positions_)
 
-    def _length(self, validation: PathValidation | None) -> dict[str, Any]:
-        """Go no further than the size rule can use, unless `max_features` asks for it."""
-        if self.max_features is not None:
-            return {}
-        if validation is not None:
-            return {"max_features": len(validation.deviances)}
-        return {} if isinstance(self.size, str) else {"max_features": self.size}
-
-    def _folds(self, training: Training) -> Folds:
-        if not _is_source(training.raw):
-            return super()._folds(training)
+    def _folds(self, training: Training, validated: bool = True) -> Folds:
+        source = training.raw
+        if not _is_source(source):
+            return super()._folds(training, validated)
 
         def sides(train: np.ndarray, valid: np.ndarray) -> tuple[Any, Any]:
-            return SomeRows(training.raw, train), SomeRows(training.raw, valid)
+            return SomeRows(source, train), SomeRows(source, valid)
 
-        return Folds(training.y, training.weights, self._splits(training), sides)
+        y, weights, splits = training.y, training.weights, self._splits(training) if validated else []
+        return Folds(y, weights, splits, sides, lambda: Rows(source, y, weights))
 
 
 def _is_source(x: object) -> bool:

@@ -1,7 +1,7 @@
-"""Training and validation rows, with matrices that are made only when a fold is used."""
+"""The rows that a learner is given: folds whose matrices are made only when they are used."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,14 +12,10 @@ Matrices = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
-class Fold:
+class Rows:
     x: np.ndarray
     y: np.ndarray
     weights: np.ndarray
-    valid_x: np.ndarray
-    valid_y: np.ndarray
-    valid_weights: np.ndarray
-    valid_rows: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -30,21 +26,38 @@ class Folds:
     weights: np.ndarray
     splits: list[Split]
     matrices: Matrices
+    whole: Callable[[], Rows]
+    """The rows for a model that needs no validation."""
+    sampled_weights: np.ndarray | None = None
+    """Where training rows are a sample, the larger weights with which they stand for all."""
 
     @classmethod
     def of_matrix(cls, x: np.ndarray, y: np.ndarray, weights: np.ndarray, splits: list[Split]) -> "Folds":
-        return cls(y, weights, splits, lambda train, valid: (take_rows(x, train), take_rows(x, valid)))
+        def matrices(train: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return take_rows(x, train), take_rows(x, valid)
+
+        return cls(y, weights, splits, matrices, lambda: Rows(x, y, weights))
 
     def __len__(self) -> int:
         return len(self.splits)
 
-    def __getitem__(self, number: int) -> Fold:
+    def __getitem__(self, number: int) -> tuple[Rows, Rows]:
+        """A fold's training rows and validation rows."""
         train, valid = self.splits[number]
         x, valid_x = self.matrices(train, valid)
-        return Fold(x, self.y[train], self.weights[train], valid_x, self.y[valid], self.weights[valid], valid)
+        weights = self.weights if self.sampled_weights is None else self.sampled_weights
+        return Rows(x, self.y[train], weights[train]), Rows(valid_x, self.y[valid], self.weights[valid])
 
-    def __iter__(self) -> Iterator[Fold]:
-        return (self[number] for number in range(len(self)))
+    def narrowed(self, columns: list[int]) -> "Folds":
+        def matrices(train: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            x, valid_x = self.matrices(train, valid)
+            return x[:, columns], valid_x[:, columns]
+
+        def whole() -> Rows:
+            rows = self.whole()
+            return replace(rows, x=rows.x[:, columns])
+
+        return replace(self, matrices=matrices, whole=whole)
 
     def out_of_fold(self, predictions: list[np.ndarray]) -> np.ndarray:
         """Each fold's validation predictions in their rows' places, and NaN for rows never validated."""

@@ -1,63 +1,63 @@
 """Boosted stumps in `train`."""
 
-from dataclasses import replace
-
 import numpy as np
 
+from forewarn.defaults import DEFAULTS
 from forewarn.findings.records import Driver, StumpSearch
-from forewarn.learners.stumps.boosting import StumpSettings, boost_stumps, validate_stumps
-from forewarn.training.design import Design
-from forewarn.training.effort import Effort
+from forewarn.fitted.predictors import Additive
+from forewarn.learners.elbow import elbow
+from forewarn.learners.folds import Folds
+from forewarn.learners.stumps.boosting import StumpSettings
+from forewarn.learners.stumps.learner import StumpLearner
+from forewarn.training.member import Member, Predictor
 
 
-def stump_settings(design: Design, quick: bool = False) -> StumpSettings:
-    """More rows bear larger steps, and have more weak effects to find."""
-    shrinkage = float(np.clip(len(design.y) ** 0.5 / 1000, 0.05, 0.4)) * (2 if quick else 1)
-    return StumpSettings(
-        trees=4000,
-        shrinkage=shrinkage,
-        seed=design.seed,
-        patience=100,
-        rescan_every=20,
-        task=design.one_margin,
-    )
+class AdditiveModel(Member[StumpLearner]):
+    name = "additive"
 
-
-class AdditiveModel:
-    def __init__(self, design: Design, effort: Effort, names: list[str] | None = None) -> None:
-        self.names, settings = names or design.portable_names, stump_settings(design)
-        self.validation = validate_stumps(design.folds(self.names, design.validated), settings)
-        self.settings = replace(settings, trees=self.validation.trees)
-        self.margins = self.validation.margins
-        self.refit(design)
-
-    def refit(self, design: Design) -> None:
-        stumps = boost_stumps(design.matrix(self.names), design.y, design.examples.weights, self.settings)
-        self.influence = dict(zip(self.names, stumps.influence().tolist()))
-        self.predictor = stumps.collapse(self.names)
-
-    def account(self, design: Design) -> StumpSearch:
-        readings, curves = design.readings, self.validation
-        steps = sorted(self.predictor.steps, key=lambda step: -self.influence[step.column])
+    def account(self) -> StumpSearch:
+        design, influence, curves = self.design, self._influence(), self.learner.validation
+        readings, steps = design.readings, sorted(self._predictor().steps, key=lambda s: -influence[s.column])
         drivers = (
-            Driver(
-                s.column,
-                readings[s.column],
-                self.influence[s.column],
-                None,
-                s,
-                _span(design.column(s.column)),
-            )
+            Driver(s.column, readings[s.column], influence[s.column], None, s, _span(design.column(s.column)))
             for s in steps[:30]
         )
-        return StumpSearch(
-            self.settings.trees,
-            tuple(map(float, curves.training_curve)),
-            tuple(map(float, curves.validation_curve)),
-            tuple(drivers),
+        assert curves
+        training, validation = curves.training_curve.tolist(), curves.validation_curve.tolist()
+        return StumpSearch(curves.trees, tuple(training), tuple(validation), tuple(drivers))
+
+    def variants(self) -> dict[str, Predictor]:
+        if not self.effort.compare:
+            return {}
+        influence = self._influence()
+        ranked = sorted(influence, key=lambda name: -influence[name])
+        top = ranked[: elbow([influence[name] for name in ranked])]
+        return {f"additive, top {len(top)}": AdditiveModel(self.design, self.effort, top).predictor}
+
+    def _learner(self) -> StumpLearner:
+        # More rows bear larger steps, and have more weak effects to find.
+        shrinkage = float(np.clip(len(self.design.y) ** 0.5 / DEFAULTS.stump_scale, 0.05, 0.4))
+        settings = StumpSettings(
+            4000,
+            shrinkage,
+            seed=self.effort.seed,
+            patience=DEFAULTS.stump_patience,
+            rescan_every=20,
+            bins=DEFAULTS.stump_bins,
+            task=self.design.one_margin,
         )
+        return StumpLearner(settings)
+
+    def _folds(self, refitting: bool) -> Folds:
+        return self.design.folds(self.names, DEFAULTS.stump_rows)
+
+    def _predictor(self) -> Additive:
+        return self.learner.stumps.collapse(self.names)
+
+    def _influence(self) -> dict[str, float]:
+        return dict(zip(self.names, self.learner.stumps.influence().tolist()))
 
 
 def _span(values: np.ndarray) -> tuple[float, float] | None:
-    known = values[np.isfinite(values)]
-    return (float(np.quantile(known, 0.005)), float(np.quantile(known, 0.995))) if len(known) else None
+    known = np.sort(values[np.isfinite(values)])
+    return (float(known[len(known) // 200]), float(known[-1 - len(known) // 200])) if len(known) else None

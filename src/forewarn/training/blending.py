@@ -16,6 +16,15 @@ _SLOPES = (0.05, 1.5)
 _TENTHS = 10
 
 
+def blends_of(margins: Mapping[str, np.ndarray], examples: Examples) -> tuple[dict[str, Blend], str]:
+    """Each model calibrated alone, the blend if more than one earns a share, and which is the default."""
+    blends = {name: calibrate(margins, {name: 1.0}, examples) for name in margins}
+    shares = blend_shares(margins, examples) if len(blends) > 1 else dict.fromkeys(blends, 1.0)
+    if len(shares) == 1:
+        return blends, next(iter(shares))
+    return blends | {"blend": calibrate(margins, shares, examples)}, "blend"
+
+
 def calibrate(margins: Mapping[str, np.ndarray], shares: Mapping[str, float], examples: Examples) -> Blend:
     """Scale the mixture of the models' margins, and shift it, to fit these examples best."""
     task, y, weights = examples.task, examples.labels.astype(np.float64), examples.weights

@@ -1,19 +1,21 @@
 """Matrices for the learners, with response codes made afresh inside each fold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from forewarn.defaults import DEFAULTS
 from forewarn.factorize import factorize
 from forewarn.fitted.derived import Derived, Tally, derive_columns, from_counts, keys_of
 from forewarn.fitted.row_summaries import STATISTICS
 from forewarn.learners.codes import code_table, out_of_fold
-from forewarn.learners.folds import Folds
+from forewarn.learners.folds import Folds, Rows
 from forewarn.learners.splits import dealt_splits
 from forewarn.parallel import in_threads, spans
 from forewarn.tasks import OneMargin
 from forewarn.training.examples import Examples
+from forewarn.training.sampling import chances, importances
 
 Sources = tuple[str, ...]
 _MOST_CODES_KEPT = 60_000_000
@@ -23,19 +25,23 @@ _WHOLE = -1
 class Design:
     """Some examples, their folds, and the columns that can be made for them.
 
-    Choices are made on the first `validated` folds: all of them, or as many as hold `enough` rows.
+    Choices are made on the first `validated` folds: all of them, or as many as hold enough rows.
     """
 
-    def __init__(self, examples: Examples, folds: int, seed: int, enough: int | None = None) -> None:
+    def __init__(self, examples: Examples, folds: int, seed: int, thorough: bool = False) -> None:
         self.examples, self.seed, self.task = examples, seed, examples.task
         self.y = examples.labels.astype(np.float64)
         self.splits = dealt_splits(folds, examples.labels, examples.groups, seed)
-        self.validated = self.folds_holding(enough or len(examples) * folds)
+        self.thorough = thorough
+        # An even number, which two cores run side by side.
+        enough = 2 * -(-DEFAULTS.validation_rows // (2 * len(self.splits[0][1])))
+        self.validated = len(self.splits) if thorough else min(enough, len(self.splits))
         self.fixed = {
             name: examples.base[name] for name in examples.candidates if name not in examples.levels
         }
         self.derived: dict[str, Derived] = {}
         self._hits = examples.task.responses(examples.labels)
+        self._importances = importances(self._hits)
         self._levels: dict[Sources, tuple[np.ndarray, np.ndarray]] = {}
         self._codes: dict[tuple[int, Sources], np.ndarray] = {}
         self._inner: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}
@@ -45,10 +51,6 @@ class Design:
         """The task, for the learners that cannot take several classes."""
         assert isinstance(self.task, OneMargin)
         return self.task
-
-    def folds_holding(self, rows: int) -> int:
-        """An even number, which two cores run side by side."""
-        return min(2 * -(-rows // (2 * len(self.splits[0][1]))), len(self.splits))
 
     def add(self, columns: Sequence[Derived]) -> None:
         base, tallied = self.examples.base, [c for c in columns if c.kind in ("code", "count", "recurring")]
@@ -63,10 +65,10 @@ class Design:
                 counted = from_counts(column, base, np.bincount(levels)[levels] - 1)
                 self.fixed[column.name] = counted.astype(np.float32, copy=False)
 
-    def remove(self, columns: Sequence[Derived]) -> None:
-        for column in columns:
-            del self.derived[column.name]
-            self.fixed.pop(column.name, None)
+    def remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.derived.pop(name, None)
+            self.fixed.pop(name, None)
         coded = {column.sources for column in self.derived.values() if column.kind == "code"}
         self._codes = {key: codes for key, codes in self._codes.items() if key[1] in coded}
 
@@ -88,21 +90,41 @@ class Design:
         return self.fixed[name] if name in self.fixed else self.examples.base[name]
 
     def column(self, name: str) -> np.ndarray:
-        """Over all rows; a response code is out of fold."""
-        return self._column(name, _WHOLE, self._everyone, self._everyone[:0])
+        """A column over all rows, in which a response code is out of fold."""
+        return self._column(name, _WHOLE)
 
-    def matrix(self, columns: Sequence[str | np.ndarray]) -> np.ndarray:
-        return self._matrices(columns, _WHOLE, self._everyone, self._everyone[:0])[0]
+    def folds(
+        self,
+        columns: Sequence[str | np.ndarray],
+        most_rows: float,
+        count: int | None = None,
+        full: bool = False,
+    ) -> Folds:
+        """The validated folds, or the first `count`, of named columns or of ready values.
 
-    def folds(self, columns: Sequence[str | np.ndarray], count: int | None = None) -> Folds:
-        """Of named columns, or of ready values. `count` keeps only the first folds."""
-        numbers = {int(valid[0]): number for number, (_, valid) in enumerate(self.splits)}
-        return Folds(
-            self.y,
-            self.examples.weights,
-            self.splits[:count],
-            lambda train, valid: self._matrices(columns, numbers[int(valid[0])], train, valid),
-        )
+        Each fold trains on its own sample of the rows, drawn from at most `most_rows`. Its response codes
+        are made from all of its training rows.
+        """
+        chance = chances(self._importances, np.inf if self.thorough else most_rows)
+        weights = self.examples.weights / chance
+
+        def sample(fold: int, rows: np.ndarray) -> np.ndarray:
+            return rows[np.random.default_rng([self.seed, fold + 1]).random(len(rows)) < chance[rows]]
+
+        def matrices(train: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            x, valid_x = self._matrices(columns, _WHOLE if full else numbers[int(valid[0])], train, valid)
+            return x, valid_x
+
+        def whole() -> Rows:
+            rows = sample(_WHOLE, self._everyone)
+            return Rows(self._matrices(columns, _WHOLE, rows)[0], self.y[rows], weights[rows])
+
+        splits = [
+            (sample(k, self._everyone if full else train), valid)
+            for k, (train, valid) in enumerate(self.splits[: count or self.validated])
+        ]
+        numbers = {int(valid[0]): number for number, (_, valid) in enumerate(splits)}
+        return Folds(self.y, self.examples.weights, splits, matrices, whole, weights)
 
     def tallies(self, columns: Sequence[Derived]) -> tuple[Tally, ...]:
         """From all rows, for scoring new ones."""
@@ -129,31 +151,28 @@ class Design:
         return np.arange(len(self.y))
 
     def _matrices(
-        self, columns: Sequence[str | np.ndarray], fold: int, train: np.ndarray, valid: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        x, valid_x = (np.empty((len(rows), len(columns)), np.float32, order="F") for rows in (train, valid))
+        self, columns: Sequence[str | np.ndarray], fold: int, *sides: np.ndarray
+    ) -> list[np.ndarray]:
+        matrices = [np.empty((len(rows), len(columns)), np.float32, order="F") for rows in sides]
 
         def fill(places: slice) -> None:
             for place, column in enumerate(columns[places], places.start):
-                values = self._column(column, fold, train, valid) if isinstance(column, str) else column
+                values = self._column(column, fold) if isinstance(column, str) else column
                 with np.errstate(over="ignore"):
-                    values = values.astype(np.float32, copy=False)
-                if fold == _WHOLE:
-                    x[:, place] = values
-                    continue
-                values.take(train, out=x[:, place], mode="clip")
-                values.take(valid, out=valid_x[:, place], mode="clip")
+                    for x, rows in zip(matrices, sides):
+                        x[:, place] = values.take(rows)
 
         in_threads(fill, spans(len(columns), 16))
-        return x, valid_x
+        return matrices
 
-    def _column(self, name: str, fold: int, train: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    def _column(self, name: str, fold: int) -> np.ndarray:
         if name in self.fixed:
             return self.fixed[name]
         column = self.derived[name]
         codes = self._codes.get((fold, column.sources))
         if codes is None:
             levels, keys = self._levels[column.sources]
+            train, valid = (self._everyone, self._everyone[:0]) if fold == _WHOLE else self.splits[fold]
             splits = [*self._inner_splits(fold, train), (train, valid)]
             codes = out_of_fold(levels, len(keys), self._hits, splits, None).astype(np.float32)
             if (len(self._codes) + 1) * codes.size < _MOST_CODES_KEPT:

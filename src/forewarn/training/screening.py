@@ -2,19 +2,19 @@
 
 import numpy as np
 
+from forewarn.defaults import DEFAULTS
 from forewarn.findings.records import DerivedTrial
-from forewarn.learners.stumps.boosting import validate_stumps
+from forewarn.learners.stumps.boosting import StumpSettings, boost_stumps, validate_stumps
 from forewarn.progress import announce
-from forewarn.training.additive_model import stump_settings
 from forewarn.training.design import Design
 from forewarn.training.proposals import CODES, COUNTS, indicators, proposals
-
-_ROWS_TO_JUDGE_BY = 15_000
 
 
 def screen(design: Design) -> list[DerivedTrial]:
     """Add to the design each kind in turn, and keep those that help."""
     design.add(indicators(design.examples))
+    if design.examples.on_log and len(design.names) > DEFAULTS.shortlist_columns and not design.thorough:
+        design.remove(_ranked(design)[DEFAULTS.shortlist_columns :])
     kinds = proposals(design.examples)
     if len(design.examples.classes) > 2:
         design.add(kinds.get(CODES, []) + kinds.get("value counts", []))
@@ -34,13 +34,37 @@ def screen(design: Design) -> list[DerivedTrial]:
         if kept:
             before = after
         else:
-            design.remove(columns)
+            design.remove(column.name for column in columns)
     return trials
 
 
+def _ranked(design: Design) -> list[str]:
+    names = design.names
+    settings = StumpSettings(
+        DEFAULTS.shortlist_trees,
+        DEFAULTS.shortlist_shrinkage,
+        seed=design.seed,
+        bins=DEFAULTS.shortlist_bins,
+        rescan_every=DEFAULTS.shortlist_rescan,
+        task=design.one_margin,
+    )
+    stumps = boost_stumps(design.folds(names, DEFAULTS.shortlist_rows).whole(), settings)
+    return [names[place] for place in np.argsort(-stumps.influence(), kind="stable")]
+
+
 def _row_losses(design: Design) -> np.ndarray:
-    folds = design.folds(design.names or [np.zeros(len(design.y))], design.folds_holding(_ROWS_TO_JUDGE_BY))
-    margins = validate_stumps(folds, stump_settings(design, quick=True)).margins
+    folds = design.folds(design.names or [np.zeros(len(design.y))], DEFAULTS.trial_rows)
+    shrinkage = min(len(design.y) ** 0.5 / 250, DEFAULTS.trial_shrinkage)
+    settings = StumpSettings(
+        1000,
+        shrinkage,
+        seed=design.seed,
+        bins=DEFAULTS.stump_bins,
+        patience=DEFAULTS.trial_patience,
+        rescan_every=20,
+        task=design.one_margin,
+    )
+    margins = validate_stumps(folds, settings).margins
     seen = ~np.isnan(margins)
     weights = folds.weights[seen] / folds.weights[seen].mean()
     return np.asarray(weights * design.task.losses(folds.y[seen], margins[seen]))

@@ -1,73 +1,78 @@
-"""The stepwise model in `train`: its size is chosen once, and its features afresh at each fit."""
-
-from typing import Any
+"""The stepwise model in `train`."""
 
 import numpy as np
 
+from forewarn.defaults import DEFAULTS
 from forewarn.findings.records import Driver, StepwiseSearch
 from forewarn.fitted.predictors import Additive
-from forewarn.learners.linear.sizes import choose_size, validate_paths
-from forewarn.learners.linear.stepwise import forward_path
-from forewarn.training.design import Design
-from forewarn.training.effort import Effort
-from forewarn.training.terms import linear_model, linear_terms, term_columns
-
-PENALTY = 0.001
+from forewarn.learners.folds import Folds
+from forewarn.learners.linear.learner import StepwiseLearner
+from forewarn.learners.linear.stepwise import PathOptions
+from forewarn.training.member import Member, Predictor
+from forewarn.training.terms import linear_model, linear_terms, retransformed, term_columns
 
 
-class StepwiseModel:
-    def __init__(self, design: Design, effort: Effort) -> None:
-        self.effort = effort
-        most = effort.max_features or (12 if design.examples.on_log else 30)
-        most = most if isinstance(effort.size, str) else effort.size
-        self.options: dict[str, Any] = {
-            "penalty": PENALTY,
-            "method": effort.method,
-            "max_features": most,
-            "same_signs": True,
-            "task": design.one_margin,
-        }
-        self.terms = linear_terms(design, design.portable_names)
-        columns = term_columns(design, self.terms)
-        validation = validate_paths(design.folds(columns, design.validated), **self.options)
-        self._search(design, columns)
-        self.size = choose_size(effort.size, self.path, validation)
-        self.validation_deviances = tuple(map(float, validation.deviances))
-        self.margins = validation.margins(min(self.size, len(validation.deviances)))
-        self.predictor = self.of_size(self.size)
+class StepwiseModel(Member[StepwiseLearner]):
+    name = "stepwise"
 
-    def refit(self, design: Design) -> None:
-        self.terms = linear_terms(design, design.portable_names)
-        self._search(design, term_columns(design, self.terms))
-        self.size = min(self.size, len(self.path.columns))
-        self.predictor = self.of_size(self.size)
-
-    def of_size(self, size: int) -> Additive:
-        terms = [self.terms[place] for place in self.path.columns[:size]]
-        return linear_model(terms, self._chosen[:, :size], self._weights, self.path.fit(size))
-
-    def account(self, design: Design) -> StepwiseSearch:
-        readings, path = design.readings, self.path
+    def account(self) -> StepwiseSearch:
+        readings, path, validation = self.design.readings, self._first_path, self.learner.validation
+        x, weights = self._selected(self.learner.size), self.learner.path.objective.weights
+        spreads = np.sqrt(weights @ (x - weights @ x / weights.sum()) ** 2 / weights.sum())
         drivers = (
             Driver(
                 term.column,
                 readings[term.column] + ("" if term.transform else " is missing"),
                 term.weight * spread,
             )
-            for term, spread in zip(self.predictor.terms, self._chosen.std(axis=0).tolist())
+            for term, spread in zip(self._predictor().terms, spreads.tolist())
         )
         return StepwiseSearch(
-            len(self.terms),
-            self.size,
+            len(self._terms),
+            self.learner.size,
             str(self.effort.size),
             float(path.null_deviance),
             tuple(map(float, path.deviances)),
             tuple(map(float, path.improvements)),
-            self.validation_deviances,
+            tuple(map(float, validation.deviances if validation else ())),
             tuple(drivers),
         )
 
-    def _search(self, design: Design, columns: list[str | np.ndarray]) -> None:
-        x, self._weights = design.matrix(columns), design.examples.weights
-        self.path = forward_path(x, design.y, self._weights, **self.options)
-        self._chosen = x[:, list(self.path.columns)].astype(np.float64)
+    @property
+    def _first_path(self):
+        return self.learner.path
+
+    def variants(self) -> dict[str, Predictor]:
+        return {
+            f"stepwise, {size} features": self._of_size(size)
+            for size in (2, 4, 8)
+            if size < self.learner.size
+        }
+
+    def _learner(self) -> StepwiseLearner:
+        effort, on_log = self.effort, self.design.examples.on_log
+        most = DEFAULTS.stepwise_features_of_log if on_log else DEFAULTS.stepwise_features_of_table
+        most = (effort.max_features or most) if isinstance(effort.size, str) else effort.size
+        options = PathOptions(
+            DEFAULTS.penalty, most, method=effort.method, same_signs=True, task=self.design.one_margin
+        )
+        return StepwiseLearner(options, effort.size)
+
+    def _folds(self, refitting: bool) -> Folds:
+        design = self.design
+        self._terms = retransformed(design, self._terms) if refitting else linear_terms(design, self.names)
+        return design.folds(
+            term_columns(design, self._terms),
+            DEFAULTS.stepwise_final_rows if refitting else DEFAULTS.stepwise_rows,
+        )
+
+    def _predictor(self) -> Additive:
+        return self._of_size(self.learner.size)
+
+    def _of_size(self, size: int) -> Additive:
+        path = self.learner.path
+        terms = [self._terms[place] for place in path.columns[:size]]
+        return linear_model(terms, self._selected(size), path.objective.weights, path.fit(size))
+
+    def _selected(self, size: int) -> np.ndarray:
+        return self.learner.path.source.columns(self.learner.path.columns[:size]).astype(np.float64)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from forewarn.defaults import DEFAULTS
 from forewarn.fitted.predictors import Additive, Term, Transform
-from forewarn.learners.linear.ridge import RidgeFit
+from forewarn.learners.linear.ridge import RidgeFit, fit_ridge
 from forewarn.parallel import in_threads
 from forewarn.training.design import Design
 
@@ -37,6 +38,19 @@ def linear_terms(design: Design, names: Sequence[str]) -> list[Term]:
             patterns.add(pattern)
             terms.append(Term(name, None))
     return terms
+
+
+def retransformed(design: Design, terms: Sequence[Term]) -> list[Term]:
+    """The same terms, with transforms that suit another design's rows."""
+
+    def updated(term: Term) -> Term:
+        if term.transform in (None, _UNCHANGED):
+            return term
+        return replace(
+            term, transform=column_transform(design.values(term.column), design.y) or term.transform
+        )
+
+    return [updated(term) for term in terms]
 
 
 def column_transform(values: np.ndarray, y: np.ndarray) -> Transform | None:
@@ -109,3 +123,11 @@ def linear_model(terms: Sequence[Term], x: np.ndarray, weights: np.ndarray, fit:
         for term, b, mean in zip(terms, fit.coefficients, means)
     )
     return Additive(float(fit.intercept + means @ fit.coefficients), tuple(fitted))
+
+
+def ridge_on(design: Design, names: Sequence[str]) -> Additive:
+    """A ridge model on all of these columns. With none, it gives every row the mean outcome."""
+    terms = linear_terms(design, names)
+    rows = design.folds(term_columns(design, terms), DEFAULTS.stepwise_final_rows).whole()
+    fit = fit_ridge(rows.x, rows.y, rows.weights, DEFAULTS.penalty, design.one_margin)
+    return linear_model(terms, rows.x, rows.weights, fit)

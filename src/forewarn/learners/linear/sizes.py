@@ -8,7 +8,7 @@ import numpy as np
 
 from forewarn.errors import InputError, listing
 from forewarn.learners.elbow import elbow
-from forewarn.learners.folds import Fold, Folds
+from forewarn.learners.folds import Folds, Rows
 from forewarn.learners.linear.newton import evaluate
 from forewarn.learners.linear.products import Scaling
 from forewarn.learners.linear.sources import MatrixSource, as_source
@@ -57,7 +57,7 @@ def validate_paths(folds: Folds, **options: Any) -> PathValidation:
 
     def run(number: int) -> _FoldPath:
         resumed = replace(settings, start=paths[number].columns) if number in paths else settings
-        return _validate(folds[number], resumed, needed)
+        return _validate(*folds[number], resumed, needed)
 
     while behind:
         # On few rows the time goes to Python, and threads would only fight over its lock.
@@ -122,15 +122,15 @@ def press(path: Path, size: int) -> float:
     return objective.task.deviance(objective.y, coefficients @ z - shifts, objective.weights)
 
 
-def _validate(fold: Fold, options: PathOptions, at_least: int) -> _FoldPath:
-    valid, values = as_source(fold.valid_x), np.empty((len(fold.valid_y), 0))
+def _validate(train: Rows, valid: Rows, options: PathOptions, at_least: int) -> _FoldPath:
+    source, values = as_source(valid.x), np.empty((len(valid.y), 0))
     margins, deviances = [], []
-    for path in growing_path(as_source(fold.x), fold.y, fold.weights, options):
+    for path in growing_path(as_source(train.x), train.y, train.weights, options):
         size = len(path.columns)
         if size:
-            values = np.hstack([values, valid.columns(path.columns[-1:])])
+            values = np.hstack([values, source.columns(path.columns[-1:])])
         margins.append(path.fit(size).margins(values))
-        deviances.append(options.task.deviance(fold.valid_y, margins[-1], fold.valid_weights))
+        deviances.append(options.task.deviance(valid.y, margins[-1], valid.weights))
         if size >= max(at_least, _lowest(np.array(deviances), 0) + PATIENCE):
             return _FoldPath(path.columns, margins, deviances, ended=size == options.max_features)
     return _FoldPath(path.columns, margins, deviances, ended=True)

@@ -86,33 +86,36 @@ def growing_path(
     path = Path(source, selection.objective, options, selection.optimum.deviance)
     path.fits[0] = RidgeFit.unscaled(selection.optimum, selection.scaling[[]])
     yield path
-    for step in range(options.max_features or len(source.names)):
-        addition = selection.forced(start[step]) if step < len(start) else _next(selection, path)
+    while len(path.columns) < (options.max_features or len(source.names)):
+        addition = selection.forced(start.pop(0)) if start else _next(selection, path)
         if addition is None:
             return
+        if _turns_a_sign(selection, path, addition):
+            selection.close(addition.column)
+            continue
         path.columns.append(addition.column)
         path.deviances.append(addition.optimum.deviance)
         if options.method == "offset":
             selection.freeze(addition)
         else:
             selection.add(addition)
-            path.fits[step + 1] = RidgeFit.unscaled(addition.optimum, selection.scaling[path.columns])
+            path.fits[len(path.columns)] = RidgeFit.unscaled(
+                addition.optimum, selection.scaling[path.columns]
+            )
         yield path
 
 
 def _next(selection: Selection, path: Path) -> Addition | None:
-    options = path.options
-    while best := selection.best(_SHORTLIST if options.method == "shortlist" else None):
-        if not _improves(selection, best.optimum.deviance, options.min_improve):
-            break
-        if options.method != "offset" or not options.same_signs:
-            return best
-        # The offset method refits its columns together at the end, and that can turn a sign.
-        longer = replace(path, columns=[*path.columns, best.column], fits={})
-        if not selection.contrary(longer.columns, longer.fit(len(longer.columns)).coefficients):
-            return best
-        selection.close(best.column)
-    return None
+    best = selection.best(_SHORTLIST if path.options.method == "shortlist" else None)
+    return best if best and _improves(selection, best.optimum.deviance, path.options.min_improve) else None
+
+
+def _turns_a_sign(selection: Selection, path: Path, addition: Addition) -> bool:
+    """`best` avoids that, but a forced column may, and so may the joint refit of the offset method."""
+    columns, slopes = [*path.columns, addition.column], addition.optimum.coefficients[1:]
+    if path.options.same_signs and path.options.method == "offset":
+        slopes = replace(path, columns=columns, fits={}).fit(len(columns)).coefficients
+    return selection.contrary(columns, slopes)
 
 
 def _improves(selection: Selection, deviance: float, min_improve: float) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from forewarn.fitted.predictors import Additive, Step
-from forewarn.learners.folds import Folds
+from forewarn.learners.folds import Folds, Rows
 from forewarn.learners.stumps.bins import MISSING, SLOTS, Bins
 from forewarn.learners.stumps.booster import Booster, ScoredRows, Stump, StumpSettings
 from forewarn.parallel import in_threads
@@ -78,8 +78,8 @@ class StumpValidation:
     """Out of fold with that many trees, and NaN for rows that no fold validates."""
 
 
-def boost_stumps(x: np.ndarray, y: np.ndarray, weights: np.ndarray, settings: StumpSettings) -> Stumps:
-    booster = Booster(x, y, weights, settings)
+def boost_stumps(rows: Rows, settings: StumpSettings) -> Stumps:
+    booster = Booster(rows.x, rows.y, rows.weights, settings)
     for _ in range(settings.trees):
         booster.grow()
     return Stumps.of(booster, settings.trees)
@@ -101,11 +101,11 @@ def validate_stumps(folds: Folds, settings: StumpSettings) -> StumpValidation:
 
 class _FoldRun:
     def __init__(self, folds: Folds, number: int, settings: StumpSettings) -> None:
-        fold = folds[number]
+        train, valid = folds[number]
         self.booster = Booster(
-            fold.x, fold.y, fold.weights, replace(settings, seed=settings.seed + number + 1)
+            train.x, train.y, train.weights, replace(settings, seed=settings.seed + number + 1)
         )
-        self.valid = self.booster.scored_rows(fold.valid_x, fold.valid_y, fold.valid_weights)
+        self.valid = self.booster.scored_rows(valid.x, valid.y, valid.weights)
 
     def grow_to(self, trees: int) -> None:
         while len(self.booster.stumps) < trees:

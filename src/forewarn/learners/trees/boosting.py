@@ -10,13 +10,21 @@ import numpy as np
 
 from forewarn.errors import InputError
 from forewarn.evaluation.metrics import auc
-from forewarn.learners.trees.fold_datasets import FoldDatasets, Pair
+from forewarn.learners.folds import Folds
+from forewarn.learners.trees.settings import Parameters
 from forewarn.parallel import in_threads, thread_count
 from forewarn.tasks import Task
 
-Parameters = dict[str, Any]
 Result = TypeVar("Result")
 
+_BINNING = (
+    "max_bin",
+    "min_data_in_bin",
+    "bin_construct_sample_cnt",
+    "zero_as_missing",
+    "use_missing",
+    "linear_tree",
+)
 _ROUNDS_PER_CHECK = 5
 _LEARNING_TO_JUDGE_BY = 3  # trees times the learning rate; before it, the loss has not begun to level off
 _LEAST_GAIN = 2e-5  # on classes that separate, the loss would otherwise keep falling for thousands of trees
@@ -35,18 +43,19 @@ class FoldFit:
 class FoldBooster:
     """The first `kept` folds keep their binned data from one setting to the next."""
 
+    kept = 2
+
     def __init__(
         self,
-        data: FoldDatasets,
+        folds: Folds,
         task: Task,
         seed: int,
         metric: str = "log_loss",
-        kept: int = 0,
         every_other: Parameters | None = None,
     ) -> None:
-        self.data, self.folds, self.metric, self.kept = data, data.folds, metric, kept
-        self.task, self.every_other = task, every_other or {}
-        self.fixed = {
+        self.folds, self.task, self.metric, self.every_other = folds, task, metric, every_other or {}
+        self._binned: dict[tuple[Any, ...], list[lightgbm.Dataset]] = {}
+        self._fixed = {
             **task.lightgbm,
             "metric": "none",
             "verbosity": -1,
@@ -54,6 +63,8 @@ class FoldBooster:
             "deterministic": True,
             "force_col_wise": True,
             "feature_pre_filter": False,
+            "enable_bundle": False,
+            "is_enable_sparse": False,
         }
 
     def validate(
@@ -65,10 +76,9 @@ class FoldBooster:
     ) -> list[FoldFit]:
         """A fold is given up once it has no hope of catching its rival."""
 
-        def fit(
-            number: int, booster: lightgbm.Booster, valid: lightgbm.Dataset, stop: threading.Event
-        ) -> FoldFit:
-            booster.add_valid(valid, "valid")
+        def fit(number: int, settings: Parameters, stop: threading.Event) -> FoldFit:
+            train, valid = self._datasets(number, settings, 2)
+            booster = lightgbm.Booster(settings, train).add_valid(valid, "valid")
             patience = min(max(20, 2 / parameters["learning_rate"]), 200)
             best, curve, pruned = (np.inf, 0, np.empty(0)), [], False
             most = min(most_trees, parameters.get("num_iterations", most_trees))
@@ -89,9 +99,8 @@ class FoldBooster:
     def refit(self, parameters: Parameters, trees: int) -> list[str]:
         """Each fold's model with a number of trees that is already known."""
 
-        def fit(
-            _number: int, booster: lightgbm.Booster, _valid: lightgbm.Dataset, stop: threading.Event
-        ) -> str:
+        def fit(number: int, settings: Parameters, stop: threading.Event) -> str:
+            booster = lightgbm.Booster(settings, self._datasets(number, settings, 1)[0])
             _grow(booster, trees, stop)
             return str(booster.model_to_string())
 
@@ -99,37 +108,43 @@ class FoldBooster:
 
     def _on_folds(
         self,
-        fit: Callable[[int, lightgbm.Booster, lightgbm.Dataset, threading.Event], Result],
+        fit: Callable[[int, Parameters, threading.Event], Result],
         parameters: Parameters,
         numbers: Sequence[int],
     ) -> list[Result]:
         """Folds side by side use the cores better than LightGBM's own threads do."""
         stop, threads = threading.Event(), max(1, thread_count() // max(len(numbers), 1))
-        settings = {**self.fixed, **parameters, "num_threads": threads}
+        settings = {**self._fixed, **parameters, "num_threads": threads}
 
-        def run(work: tuple[int, Pair]) -> Result:
-            number, (train, valid) = work
+        def run(number: int) -> Result:
             own = {"seed": settings["seed"] + number} | (self.every_other if number % 2 else {})
-            return fit(number, lightgbm.Booster(settings | own, train), valid, stop)
+            return fit(number, settings | own, stop)
 
         try:
-            pairs = self.data.pairs(numbers, settings, keep=max(numbers, default=0) < self.kept)
-            return in_threads(run, zip(numbers, pairs))
+            return in_threads(run, numbers)
         except lightgbm.basic.LightGBMError as error:
             raise InputError(f"LightGBM refuses these settings: {str(error).strip()}") from None
         finally:
             stop.set()  # after Ctrl-C, the other threads give up too
+
+    def _datasets(self, number: int, settings: Parameters, sides: int) -> list[lightgbm.Dataset]:
+        """A fold's training rows and, if `sides` is 2, its validation rows in the same bins."""
+        key = (number, sides, *(settings.get(name) for name in _BINNING))
+        binned = self._binned.setdefault(key, []) if number < self.kept else []
+        for rows in () if binned else self.folds[number][:sides]:
+            weights = None if (rows.weights == 1).all() else rows.weights / self.folds.weights.mean()
+            like = binned[0] if binned else None
+            binned.append(lightgbm.Dataset(rows.x, rows.y, like, weights, params=settings).construct())
+        return binned
 
     def _loss(self, number: int, margins: np.ndarray) -> float:
         rows = self.folds.splits[number][1]
         y, weights = self.folds.y[rows], self.folds.weights[rows]
         if not weights.any():
             return 0.0
-        return (
-            -(auc(y, margins, weights) or 0.5)
-            if self.metric == "auc"
-            else self.task.mean_loss(y, margins, weights)
-        )
+        if self.metric == "auc":
+            return -(auc(y, margins, weights) or 0.5)
+        return self.task.mean_loss(y, margins, weights)
 
 
 def _hopeless(curve: list[float], goal: float) -> bool:

@@ -1,11 +1,12 @@
 """An amount is learnt as a factor on a prior estimate, so that no model has to find its scale."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from forewarn.errors import InputError
-from forewarn.fitted.predictors import Additive, Term, Transform
+from forewarn.fitted.predictors import Additive, Blend, Term, Transform
 from forewarn.training.examples import Examples
 
 _LEAST_PRIOR = 0.05  # of the mean: added to every estimate, since no factor could correct one of zero
@@ -40,3 +41,13 @@ def relative_to(offset: Additive | None, examples: Examples) -> Examples:
     roots = np.sqrt(priors)
     weights = examples.weights * roots / np.average(roots, weights=examples.weights)
     return replace(examples, labels=examples.labels / priors, weights=weights)
+
+
+def totalled(blend: Blend, margins: Mapping[str, np.ndarray], examples: Examples) -> Blend:
+    """The blend, shifted so that its predictions add up to the examples' amounts.
+
+    The Tweedie loss alone would not do that, since it heeds the largest customers less than a total does.
+    """
+    predicted = np.minimum(examples.task.predictions(blend.mix(margins)), examples.labels.max())
+    shift = np.log(examples.weights @ examples.labels / (examples.weights @ predicted))
+    return Blend(blend.weights, blend.intercept + float(shift))
