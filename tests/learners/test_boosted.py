@@ -1,5 +1,6 @@
 import lightgbm
 import numpy as np
+import polars as pl
 import pytest
 from learners.slow_ridge import sample
 from sklearn.metrics import log_loss, roc_auc_score
@@ -90,14 +91,8 @@ def test_the_metric_scores_the_trials(metric, score):
     assert [trial.score for trial in model.trials_] == [pytest.approx(expected)]
 
 
-def test_ctrl_c_while_tuning_keeps_the_best_so_far(monkeypatch):
-    options = {
-        "bounds": {"learning_rate": (0.01, 0.4)},
-        "parameters": {"min_data_in_leaf": 10},
-        "guided_trials": 0,
-    }
-    expected = brief(random_trials=3, **options).fit(X, Y)
-    assert not expected.trials_[0].chosen
+@pytest.fixture
+def ctrl_c_in_the_fourth_trial(monkeypatch):
     validate, calls = FoldBooster.validate, iter(range(99))
 
     def interrupted(*arguments):
@@ -105,9 +100,23 @@ def test_ctrl_c_while_tuning_keeps_the_best_so_far(monkeypatch):
             raise KeyboardInterrupt
         return validate(*arguments)
 
-    monkeypatch.setattr(FoldBooster, "validate", interrupted)
-    model = brief(random_trials=50, **options).fit(X, Y)
-    assert (model.trials_, model.ensemble_.texts) == (expected.trials_, expected.ensemble_.texts)
+    return lambda: monkeypatch.setattr(FoldBooster, "validate", interrupted)
+
+
+def test_ctrl_c_stops_the_estimator(ctrl_c_in_the_fourth_trial):
+    ctrl_c_in_the_fourth_trial()
+    with pytest.raises(KeyboardInterrupt):
+        brief(random_trials=50).fit(X, Y)
+
+
+def test_ctrl_c_in_train_keeps_the_best_so_far(ctrl_c_in_the_fourth_trial):
+    table = pl.DataFrame(X).with_columns(y=Y)
+    expected = fw.train(table, target="y", model="boosted", trials=3).score(table)
+    ctrl_c_in_the_fourth_trial()
+    model = fw.train(table, target="y", model="boosted", trials=50)
+    search = model.fitted.findings["search"]["boosted"]
+    assert (search["interrupted"], len(search["trials"])) == (True, 4)
+    assert model.score(table).equals(expected)
 
 
 def test_a_fold_that_saw_one_class_is_left_out_of_the_ensemble():

@@ -98,7 +98,6 @@ class Design:
         columns: Sequence[str | np.ndarray],
         most_rows: float,
         count: int | None = None,
-        full: bool = False,
     ) -> Folds:
         """The validated folds, or the first `count`, of named columns or of ready values.
 
@@ -112,7 +111,7 @@ class Design:
             return rows[np.random.default_rng([self.seed, fold + 1]).random(len(rows)) < chance[rows]]
 
         def matrices(train: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            x, valid_x = self._matrices(columns, _WHOLE if full else numbers[int(valid[0])], train, valid)
+            x, valid_x = self._matrices(columns, numbers[int(valid[0])], train, valid)
             return x, valid_x
 
         def whole() -> Rows:
@@ -120,7 +119,7 @@ class Design:
             return Rows(self._matrices(columns, _WHOLE, rows)[0], self.y[rows], weights[rows])
 
         splits = [
-            (sample(k, self._everyone if full else train), valid)
+            (sample(k, train), valid)
             for k, (train, valid) in enumerate(self.splits[: count or self.validated])
         ]
         numbers = {int(valid[0]): number for number, (_, valid) in enumerate(splits)}

@@ -119,7 +119,7 @@ def fit(examples: Examples, effort: Effort, baseline: Sequence[str] = (), final:
     small = len(examples) < DEFAULTS.small_table_rows and not examples.on_log
     folds = effort.folds or (DEFAULTS.folds_of_small_table if small else DEFAULTS.folds)
     design = Design(relative_to(offset, examples), folds, effort.seed, final or effort.budget is not None)
-    derived = screen(design)
+    derived = screen(design, baseline)
     if not design.names:
         raise InputError(
             "No column varies enough to learn from. Add columns, or change their roles with --role."

@@ -1,5 +1,7 @@
 """Which kinds of derived column earn their place, judged by quick boosted stumps on validation rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from forewarn.defaults import DEFAULTS
@@ -10,11 +12,11 @@ from forewarn.training.design import Design
 from forewarn.training.proposals import CODES, COUNTS, indicators, proposals
 
 
-def screen(design: Design) -> list[DerivedTrial]:
+def screen(design: Design, baseline: Sequence[str]) -> list[DerivedTrial]:
     """Add to the design each kind in turn, and keep those that help."""
     design.add(indicators(design.examples))
     if design.examples.on_log and len(design.names) > DEFAULTS.shortlist_columns and not design.thorough:
-        design.remove(_ranked(design)[DEFAULTS.shortlist_columns :])
+        design.remove(_ranked(design, baseline)[DEFAULTS.shortlist_columns :])
     kinds = proposals(design.examples)
     if len(design.examples.classes) > 2:
         design.add(kinds.get(CODES, []) + kinds.get("value counts", []))
@@ -38,7 +40,7 @@ def screen(design: Design) -> list[DerivedTrial]:
     return trials
 
 
-def _ranked(design: Design) -> list[str]:
+def _ranked(design: Design, baseline: Sequence[str]) -> list[str]:
     names = design.names
     settings = StumpSettings(
         DEFAULTS.shortlist_trees,
@@ -49,7 +51,11 @@ def _ranked(design: Design) -> list[str]:
         task=design.one_margin,
     )
     stumps = boost_stumps(design.folds(names, DEFAULTS.shortlist_rows).whole(), settings)
-    return [names[place] for place in np.argsort(-stumps.influence(), kind="stable")]
+    influence = stumps.influence()
+    if DEFAULTS.fill == "random":
+        influence = influence + 1e-6 * np.random.default_rng(0).random(len(names))
+    influence[[name in baseline and DEFAULTS.forced for name in names]] = 100
+    return [names[place] for place in np.argsort(-influence, kind="stable")]
 
 
 def _row_losses(design: Design) -> np.ndarray:

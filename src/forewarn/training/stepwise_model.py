@@ -16,7 +16,7 @@ class StepwiseModel(Member[StepwiseLearner]):
     name = "stepwise"
 
     def account(self) -> StepwiseSearch:
-        readings, path, validation = self.design.readings, self._first_path, self.learner.validation
+        readings, path, validation = self.design.readings, self.learner.path, self.learner.validation
         x, weights = self._selected(self.learner.size), self.learner.path.objective.weights
         spreads = np.sqrt(weights @ (x - weights @ x / weights.sum()) ** 2 / weights.sum())
         drivers = (
@@ -37,10 +37,6 @@ class StepwiseModel(Member[StepwiseLearner]):
             tuple(map(float, validation.deviances if validation else ())),
             tuple(drivers),
         )
-
-    @property
-    def _first_path(self):
-        return self.learner.path
 
     def variants(self) -> dict[str, Predictor]:
         return {
