@@ -46,7 +46,7 @@ def log_reading(cohort: Cohort, uses: Mapping[int, str], others: Iterable[Column
     return Reading(
         log.source,
         census.rows_read,
-        census.events,
+        min(census.events, census.rows_read - sum(census.left_out.values())),  # `known=` adds events
         census.left_out,
         (*_log_columns(log.schema), *others),
         (*census.notes, *cohort.notes),

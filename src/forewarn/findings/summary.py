@@ -18,8 +18,17 @@ from forewarn.findings.figures import (
 from forewarn.findings.records import AGAINST, Findings, TopicDriver
 from forewarn.findings.verdict import FEW_OUTCOMES, bias, rarer_outcomes, verdict
 from forewarn.findings.words import Words, words_for
+from forewarn.fitted.rule import Rule
 
-__all__ = ["Findings", "featured_list", "main_drivers", "summary", "summary_by_topic", "words_of"]
+__all__ = [
+    "Findings",
+    "featured_list",
+    "flagged_by",
+    "main_drivers",
+    "summary",
+    "summary_by_topic",
+    "words_of",
+]
 
 _MOST_NAMED, _MOST_MAIN, _LEAST_MAIN_SHARE = 3, 6, 0.03
 
@@ -68,6 +77,15 @@ def main_drivers(findings: Findings) -> list[TopicDriver]:
     ]
 
 
+def flagged_by(rule: Rule, backtest: Backtest) -> str:
+    """Who the rule flags, as a noun phrase."""
+    whom = f"those with {rule.reading}"
+    if rule.top or rule.share is not None:
+        whom = f"the top {count(rule.top) if rule.top else f'{100 * (rule.share or 0):g}%'}"
+    by_money = rule.ranks and any(each.worth_flagged is not None for each in backtest.lists)
+    return whom + ", ranked by money at risk" * by_money
+
+
 def _sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
@@ -109,7 +127,6 @@ def _action(findings: Findings, words: Words) -> str:
     size, caught = backtest.each_time(decision.flagged), backtest.each_time(decision.caught)
     advised = verdict(findings).advice in ("use", "keep")
     opening = ("Contact" if words.unit == "customer" else "Flag") if advised else "It flags"
-    by_money = ", by money at risk" * bool(rule.ranks and shortlist and shortlist.worth_flagged is not None)
     reach = "" if model.recall is None else f", which is {percent(model.recall)} of all who did"
     random = shortlist.random_caught if shortlist else size * backtest.base_rate
     others = f"A random list as long would have held {tally(random)}"
@@ -119,7 +136,7 @@ def _action(findings: Findings, words: Words) -> str:
         f"On those assumptions the profit would have been {count(backtest.each_time(decision.profit or 0))}"
     )
     return _sentences(
-        f"{opening} those with {rule.reading}{by_money}.",
+        f"{opening} {flagged_by(rule, backtest)}.",
         f"In the test that was {tally(size)} {words.unit}{'s' * (size != 1)}{words.each_time}, and "
         f"{tally(caught)} of them {words.did}{reach}.",
         f"{others}.",
@@ -236,9 +253,8 @@ def _quality(findings: Findings, words: Words) -> str:
     if off and off not in verdict(findings).reason:
         parts.append(off)
     elif not off and model.total_error is not None:
-        parts.append(
-            f"Its total was {percent(abs(model.total_error))} too {'high' if model.total_error > 0 else 'low'}."
-        )
+        way = "high" if model.total_error > 0 else "low"
+        parts.append(f"Its total was {percent(abs(model.total_error))} too {way}.")
     if model.coverage is not None:
         parts.append(f"{percent(model.coverage)} of the amounts fell within their 80% intervals.")
     return _sentences(*parts)

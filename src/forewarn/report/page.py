@@ -7,7 +7,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from forewarn.columns.durations import DAY, in_words
 from forewarn.findings import figures, tables
-from forewarn.findings.summary import Findings, featured_list, main_drivers, summary_by_topic, words_of
+from forewarn.findings.summary import (
+    Findings,
+    featured_list,
+    flagged_by,
+    main_drivers,
+    summary_by_topic,
+    words_of,
+)
 from forewarn.findings.verdict import verdict
 from forewarn.report import charts, diagrams, drawing
 
@@ -25,6 +32,7 @@ def render(findings: Findings) -> str:
             summary=summary_by_topic(findings),
             featured=featured_list(backtest),
             main_drivers=main_drivers(findings),
+            flagged=findings.rule and flagged_by(findings.rule, backtest),
             words=words_of(findings),
             tables=tables.of(findings),
         )

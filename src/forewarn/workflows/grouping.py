@@ -15,7 +15,7 @@ _RANGES, _MOST_LEVELS, _FEWEST_ROWS = 5, 6, 20
 _PLACES = {2: (0, 4), 3: (0, 2, 4), 4: (0, 1, 3, 4), 5: range(5)}
 _PLACE_NAMES = ("the lowest", "a low level", "a middle level", "a high level", "the highest")
 _CLEAR, _STEADY = 4, 0.7
-"""The standard errors that a pattern must exceed chance by, and the share of its range that a trend must span."""
+"""The standard errors by which a pattern must exceed chance, and the share of it that a trend must span."""
 
 
 class Grouping(NamedTuple):
@@ -63,7 +63,9 @@ def by_level(
     classes: tuple[str, ...],
 ) -> Grouping:
     """The commonest levels, highest rate first, and then the others together."""
-    distinct, places, counts = np.unique(np.nan_to_num(values, nan=-1), return_inverse=True, return_counts=True)
+    distinct, places, counts = np.unique(
+        np.nan_to_num(values, nan=-1), return_inverse=True, return_counts=True
+    )
     shown = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
     shown = shown[counts[shown] >= min(_FEWEST_ROWS, len(values) / 20)]
     numbers = np.full(len(distinct), len(shown))
@@ -77,7 +79,9 @@ def _range_starts(counts: np.ndarray) -> np.ndarray:
     below = np.concatenate([[0], np.cumsum(counts)])
     starts = [0] if len(counts) else []
     for left in range(_RANGES, 1, -1) if len(counts) else ():
-        wanted = below[starts[-1]] + max((below[-1] - below[starts[-1]]) / left, min(_FEWEST_ROWS, below[-1] / 10))
+        wanted = below[starts[-1]] + max(
+            (below[-1] - below[starts[-1]]) / left, min(_FEWEST_ROWS, below[-1] / 10)
+        )
         start = max(int(np.abs(below - wanted).argmin()), starts[-1] + 1)
         if below[-1] - below[start] < min(_FEWEST_ROWS, below[-1] / 20):
             break
