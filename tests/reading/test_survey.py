@@ -37,7 +37,7 @@ LOG = pl.DataFrame(
 
 
 def blank_survey(whole=False):
-    return Survey(numbered(LOG.clear(), "log"), Request(), NO_OPTIONS, whole)
+    return Survey(numbered(LOG.clear(), "log"), Request("user", "date"), NO_OPTIONS, whole)
 
 
 @pytest.mark.parametrize("backwards", [False, True])

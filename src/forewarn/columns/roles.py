@@ -1,4 +1,10 @@
-"""What a table's column is: a number, a category, a code, a date, an identifier or a constant."""
+"""What a column is: a number, a category, a code, a date, an identifier or a constant.
+
+`ColumnEvidence` tells dates, numbers and text apart, for logs and tables alike. A table is all in memory,
+so `find_role` can go on to look for codes and identifiers among its values.
+"""
+
+import math
 
 import numpy as np
 import polars as pl
@@ -6,10 +12,10 @@ import polars as pl
 from forewarn.columns import names
 from forewarn.columns.dates import TimeEvidence, looks_like_dates
 from forewarn.columns.identifiers import code_column
-from forewarn.columns.numbers import finite, judged_numbers, number_evidence, read_as_text
+from forewarn.columns.numbers import NumberEvidence, finite, judged_numbers, number_evidence, read_as_text
 from forewarn.errors import warn
 from forewarn.io.options import FileOptions
-from forewarn.io.raw import RawTable
+from forewarn.io.raw import Mention, RawTable
 
 NUMBER, CATEGORY, CODE, DATE, IDENTIFIER, CONSTANT = ROLES = (
     "number",
@@ -21,48 +27,110 @@ NUMBER, CATEGORY, CODE, DATE, IDENTIFIER, CONSTANT = ROLES = (
 )
 _ENOUGH_ROWS = 20
 """With fewer, values may all differ by chance."""
+_NEARLY_ALL = 0.9
+_UNIX_YEARS = 1.1e9, 2.2e9
+"""The years 2004 to 2039, in Unix seconds."""
+
+
+class ColumnEvidence:
+    """What the values of one column have shown so far. Batches of rows add to it."""
+
+    def __init__(self, name: str, may_be_number: bool = True) -> None:
+        self.name, self._may_be_number = name, may_be_number
+        self.numbers, self.times = NumberEvidence(), TimeEvidence()
+        self._spells_dates: bool | None = None
+        self._held = False
+        self._low, self._high = math.inf, -math.inf
+        """The range of its numbers other than 0, while they might be Unix times."""
+
+    def add(self, raw: RawTable) -> "ColumnEvidence":
+        name, column = self.name, raw.frame[self.name]
+        self._held = self._held or bool(column.count())
+        if self._spells_dates is not False and (dated := looks_like_dates(column)) is not None:
+            self._spells_dates = dated
+            if dated:
+                self.numbers.filled += column.count()
+                return self
+        if not self._may_be_number:
+            return self
+        self.numbers.merge(number_evidence(raw, name))
+        if names.names_a_date(name) or names.hints_at_a_time(name):
+            if not self.times.add(raw.head(100), name).unreadable:  # a column of durations fails at once
+                self.times.add(raw, name)
+        if self.numbers.all_numbers and not names.names_an_amount(name) and not names.names_a_code(name):
+            self._reach(column.head(100))
+            if self._low >= _UNIX_YEARS[0]:
+                self._reach(column)
+        return self
+
+    def merge(self, later: "ColumnEvidence") -> None:
+        self.numbers.merge(later.numbers)
+        self.times.merge(later.times)
+        if self._spells_dates is not False and later._spells_dates is not None:
+            self._spells_dates = later._spells_dates
+        self._held |= later._held
+        self._low, self._high = min(self._low, later._low), max(self._high, later._high)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._held or (self._may_be_number and not self.numbers.filled)
+
+    @property
+    def is_date(self) -> bool:
+        """Whether it spells dates, counts time under a name that says so, or holds only Unix times."""
+        first, last = _UNIX_YEARS
+        unix = not names.names_an_amount(self.name) and any(
+            first * unit <= self._low <= self._high - 86_400 * unit <= last * unit
+            for unit in (1, 1e3, 1e6, 1e9)
+        )
+        return bool(self._spells_dates) or self.times.counted or (unix and self.numbers.all_numbers)
+
+    def is_number(self, share: float) -> bool:
+        """Whether it measures something.
+
+        Amounts do even if only `share` of them are numbers, so that parsing refuses the odd cell.
+        """
+        numbers, amount = self.numbers, names.names_an_amount(self.name)
+        if numbers.all_numbers:
+            return numbers.filled > 0 and (numbers.fractional or amount or not numbers.padded)
+        return bool(self.misfit(share)) and (numbers.fractional or amount)
+
+    def misfit(self, share: float) -> Mention | None:
+        """A cell that is not a number, if more than `share` of them are."""
+        return self.numbers.misfit if self.numbers.numeric > share * self.numbers.filled else None
+
+    def _reach(self, column: pl.Series) -> None:
+        typed = column.dtype.is_numeric() or column.dtype == pl.String
+        values = column.cast(pl.Float64, strict=False).to_numpy() if typed else np.empty(0)
+        values = values[np.abs(values) > 0]
+        self._low, self._high = values.min(initial=self._low), values.max(initial=self._high)
 
 
 def find_role(raw: RawTable, name: str, options: FileOptions) -> str:
     column = raw.frame[name]
     if column.dtype.is_nested() or column.dtype == pl.Object or not column.count():
         return CONSTANT
-    if _is_date(raw, name, options):
+    evidence = ColumnEvidence(name).add(raw)
+    numbers, unreadable = evidence.numbers, evidence.times.unreadable
+    if evidence.is_date or (unreadable and names.names_a_date(name) and options.date_format):
         return DATE if column.n_unique() > 1 else CONSTANT
-    evidence = number_evidence(raw, name)
-    padded = evidence.padded and not evidence.fractional and not names.names_an_amount(name)
-    coded = padded or column.dtype in (pl.Categorical, pl.Enum)
-    if evidence.all_numbers and not evidence.truths and not coded:
+    if unreadable and evidence.times.spans and not numbers.numeric:
+        warn(f"{name!r} has dates, but it is read as text: {unreadable()} is not one.")
+    typed_as_text = column.dtype in (pl.Categorical, pl.Enum)
+    if (evidence.is_number(1) or evidence.is_empty) and not numbers.truths and not typed_as_text:
         return _numeric_role(name, finite(judged_numbers(raw, name, options)))
     levels = raw.study(code_column, name)
     distinct, filled = len(levels.keys), int((levels.codes >= 0).sum())
-    mostly_numbers = evidence.numeric >= 0.9 * evidence.filled and distinct > _ENOUGH_ROWS
-    if mostly_numbers and not coded and not names.names_a_code(name):
-        if evidence.fractional or names.names_an_amount(name):
-            return NUMBER  # so that parsing refuses the odd cell
-        if evidence.misfit:
-            warn(read_as_text(name, evidence.misfit))
+    misfit = distinct > _ENOUGH_ROWS and evidence.misfit(_NEARLY_ALL)
+    if misfit and not typed_as_text and not names.names_a_code(name):
+        if evidence.is_number(_NEARLY_ALL):
+            return NUMBER
+        if not numbers.padded:
+            warn(read_as_text(name, misfit))
     if distinct + (filled < len(column)) <= 1:
         return CONSTANT
     unique = distinct >= 0.95 * filled and 2 * filled > len(column)
     return IDENTIFIER if unique and (filled >= _ENOUGH_ROWS or names.names_a_code(name)) else CATEGORY
-
-
-def _is_date(raw: RawTable, name: str, options: FileOptions) -> bool:
-    if looks_like_dates(raw.frame[name]):
-        return True
-    named = names.names_a_date(name)
-    if not named and not names.hints_at_a_date(name):
-        return False
-    evidence = TimeEvidence().add(raw, name)
-    if not evidence.unreadable:
-        return evidence.counted
-    if named and options.date_format:
-        return True
-    if evidence.spans and not number_evidence(raw, name).numeric:
-        note = f"{name!r} has dates, but it is read as text: {evidence.unreadable()} is not one."
-        warn(note)
-    return False
 
 
 def _numeric_role(name: str, values: np.ndarray) -> str:

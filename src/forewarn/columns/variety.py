@@ -1,36 +1,73 @@
-"""Whether a column differs on nearly every row, in little memory and whatever the order of the rows."""
+"""How many different values a column has, in little memory and whatever the order of the rows."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from forewarn.io.raw import as_strings
+from forewarn.io.raw import RawTable, as_strings
 
 _SAMPLE, _ENOUGH_ROWS, _NEARLY_ALL = 20_000, 100, 0.9
 
 
-class Variety:
-    """Keeps the distinct hashes in the lowest `_SAMPLE / filled` of their range.
+def value_hashes(column: pl.Series) -> np.ndarray:
+    """A uint64 for each row, and 0 for a blank. A whole number has the same one as its text."""
+    if column.dtype.is_signed_integer() and column.dtype != pl.Int128:
+        hashes, blank = column.cast(pl.Int64).hash(), column.is_null()
+    else:
+        text = as_strings(column)
+        numbers = text.cast(pl.Int64, strict=False)
+        hashes, blank = text.hash(), text.is_null() | (text == "")
+        if numbers.count():
+            hashes = numbers.hash().zip_with(numbers.is_not_null(), hashes)
+    return (hashes.set(blank, 0) if blank.any() else hashes).to_numpy()
 
-    That range only narrows as rows are added, so any batches leave the same hashes. A column with no
+
+class Variety:
+    """Keeps the distinct values whose hashes are in the lowest `_SAMPLE / filled` of their range.
+
+    That range only narrows as rows are added, so any batches leave the same values. A column with no
     repeats leaves about `_SAMPLE` of them, give or take 1%.
     """
 
-    def __init__(self) -> None:
-        self._filled, self._hashes = 0, np.empty(0, np.uint64)
+    def __init__(self, name: str, beside: Sequence[str] = ()) -> None:
+        """With columns `beside` it, a value is kept once for each different row that it is on."""
+        self._name, self._beside = name, beside
+        self.filled = 0
+        self._kept = pl.DataFrame(schema={"value": pl.UInt64, "row": pl.UInt64})
 
-    def add(self, column: pl.Series) -> None:
-        text = as_strings(column)
-        hashes = text.hash().filter(text != "").to_numpy()
-        self._take(hashes, len(hashes))
+    def add(self, raw: RawTable) -> None:
+        hashes = raw.study(value_hashes, self._name)
+        self.filled += int(np.count_nonzero(hashes))
+        # A blank's 0 wraps round. More rows than this means a few values that repeat very often.
+        rows = np.flatnonzero(hashes - np.uint64(1) < self._highest)[: 10 * _SAMPLE if self._beside else None]
+        others = np.zeros(len(rows), np.uint64)
+        for name in self._beside:
+            others = others * np.uint64(31) + value_hashes(raw.frame[name].gather(rows))
+        self._keep(pl.DataFrame({"value": hashes[rows], "row": others}))
 
-    def merge(self, other: "Variety") -> None:
-        self._take(other._hashes, other._filled)
+    def merge(self, later: "Variety") -> None:
+        self.filled += later.filled
+        self._keep(later._kept)
 
-    def _take(self, hashes: np.ndarray, filled: int) -> None:
-        self._filled += filled
-        highest = np.uint64((2**64 - 1) * _SAMPLE // max(self._filled, _SAMPLE))
-        self._hashes = np.union1d(self._hashes[self._hashes <= highest], hashes[hashes <= highest])
+    @property
+    def distinct_share(self) -> float:
+        """Roughly the number of different values for each filled row."""
+        return self._kept["value"].n_unique() / max(min(self.filled, _SAMPLE), 1)
 
     @property
     def is_unique(self) -> bool:
-        return self._filled >= _ENOUGH_ROWS and len(self._hashes) >= _NEARLY_ALL * min(self._filled, _SAMPLE)
+        return self.filled >= _ENOUGH_ROWS and self.distinct_share >= _NEARLY_ALL
+
+    @property
+    def rows_per_value(self) -> float:
+        """On how many different rows a value is found, on average. Copies of a row count as one."""
+        return self._kept.height / max(self._kept["value"].n_unique(), 1)
+
+    @property
+    def _highest(self) -> np.uint64:
+        return np.uint64((2**64 - 1) * _SAMPLE // max(self.filled, _SAMPLE))
+
+    def _keep(self, more: pl.DataFrame) -> None:
+        known = self._kept.filter(self._kept["value"].to_numpy() <= self._highest)
+        self._kept = pl.concat([known, more.filter(more["value"].to_numpy() <= self._highest)]).unique()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -39,15 +40,23 @@ class Batch:
             self.customers.take(keep), self.times[keep], self.type_codes[keep], self.types, details, prints
         )
 
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        """The first and last times, of a batch that has any."""
+        return int(self.times.min()), int(self.times.max())
+
     def between(self, first: int, last: int) -> "Batch":
-        if not len(self.times) or first <= self.times.min() <= self.times.max() <= last:
+        if not len(self.times) or first <= self.span[0] <= self.span[1] <= last:
             return self
         return self.take((self.times >= first) & (self.times <= last))
 
     def without_copies(self) -> "Batch":
         """With each event once. All the rows of each of its customers must be here."""
-        if self.fingerprints is None:
-            return self
+        return self if self.fingerprints is None else self._each_once
+
+    @cached_property
+    def _each_once(self) -> "Batch":
+        assert self.fingerprints is not None
         prints, rest = self.fingerprints + self.customers.codes, replace(self, fingerprints=None)
         if np.diff(np.sort(prints)).all():
             return rest

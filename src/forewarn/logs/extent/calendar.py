@@ -49,6 +49,14 @@ class Calendar:
         """The day of each row, counted from 1970."""
         return self.firsts // DAY
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether the events have times of day, and not only dates."""
+        return bool((self.lasts % DAY).any())
+
+    def until(self, last: int) -> "Calendar":
+        return self[: int(np.searchsorted(self.firsts, last, "right"))]
+
     def __len__(self) -> int:
         return len(self.table)
 
@@ -76,7 +84,7 @@ def _calendar_of(stored: Batch) -> Calendar:
     events = stored.without_copies()
     if not len(events.times):
         return Calendar(np.empty((0, 4), np.int64))
-    first, last = int(events.times.min()) // DAY, int(events.times.max()) // DAY
+    first, last = (time // DAY for time in events.span)
     table = _by_hour(events.times, events.customers.codes, first, last - first + 1)
     table = table[table[:, _EVENTS] > 0]
     unset = np.maximum(_BITS - table[:, _CUSTOMERS], 1)

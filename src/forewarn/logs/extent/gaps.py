@@ -34,11 +34,14 @@ def outages(days: np.ndarray, counts: np.ndarray, end_day: int) -> list[tuple[in
 
 
 def stops_early(days: np.ndarray, counts: np.ndarray, open_days: np.ndarray) -> bool:
-    """Whether a table's last silence is far longer than any other, while the log goes on in `open_days`."""
-    silence = int(open_days[-1] - days[-1])
-    usual = np.quantile(np.diff(days, prepend=days[0]), 0.99, method="higher")
-    expected = _recent_rate(days, counts, len(days) - 1) * np.count_nonzero(open_days > days[-1])
-    return bool(len(days) > 2 and silence > max(4, 2 * usual) and expected >= _SURPRISE)
+    """Whether a table falls silent for far longer than is its habit, while others go on in `open_days`."""
+    later = open_days[open_days > days[-1]]
+    steady = np.flatnonzero(later - days[-1] <= 3 * np.arange(1, len(later) + 1))  # not just a few plans
+    if not len(steady) or len(days) < 3:
+        return False
+    silence, usual = later[steady[-1]] - days[-1], np.quantile(np.diff(days), 0.99, method="higher")
+    expected = _recent_rate(days, counts, len(days) - 1) * (steady[-1] + 1)
+    return bool(silence > max(4, 2 * usual) and expected >= _SURPRISE)
 
 
 def last_day_is_partial(days: np.ndarray, counts: np.ndarray) -> bool:

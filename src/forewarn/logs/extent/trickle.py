@@ -16,41 +16,50 @@ _TRICKLE, _LULL = 0.02, 0.2
 trickle than like ordinary business."""
 
 
+class _Rhythm:
+    """The customers that a calendar has in any stretch of hours, and those that it could be expected to have."""
+
+    def __init__(self, calendar: Calendar) -> None:
+        self.hours, self.seen = calendar.firsts // HOUR, np.concatenate([[0], np.cumsum(calendar.customers)])
+
+    def counted(self, starts: np.ndarray, lengths: np.ndarray | int) -> np.ndarray:
+        first, stop = (np.searchsorted(self.hours, hours) for hours in (starts, starts + lengths))
+        return np.asarray(self.seen[stop] - self.seen[first])
+
+    def expected(self, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """If the quietest of the four weeks before each start had gone on repeating."""
+        weeks = starts - _WEEK * np.arange(1, 5)[:, None]
+        counts = lengths // _WEEK * self.counted(weeks, _WEEK) + self.counted(weeks, lengths % _WEEK)
+        return np.asarray(np.where(weeks >= self.hours[0], counts, counts[:2].min(axis=0)).min(axis=0))
+
+
 def hours_before_trickle(calendar: Calendar) -> int:
     """How many of the calendar's hours are the log's own. That is all of them if it ends in no trickle."""
-    hours, seen = calendar.firsts // HOUR, np.concatenate([[0], np.cumsum(calendar.customers)])
-
-    def between(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-        return np.asarray(seen[np.searchsorted(hours, stops)] - seen[np.searchsorted(hours, starts)])
-
-    def expected(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """The customers that the quietest of the four weeks before each start would have had."""
-        weeks = starts - _WEEK * np.arange(1, 5)[:, None]
-        counts = lengths // _WEEK * between(weeks, weeks + _WEEK) + between(weeks, weeks + lengths % _WEEK)
-        return np.asarray(np.where(weeks >= hours[0], counts, counts[:2].min(axis=0)).min(axis=0))
-
+    rhythm, every = _Rhythm(calendar), len(calendar)
+    hours, seen = rhythm.hours, rhythm.seen
     cuts = np.flatnonzero(seen[-1] - seen[1:-1] <= max(3, 2 * _TRICKLE * seen[-1])) + 1
-    if not len(cuts):
-        return len(hours)
     starts, later = hours[cuts - 1] + 1, seen[-1] - seen[cuts]
     lengths = hours[-1] - starts
-    usual = expected(starts, lengths)
-    # One device may be seen every day or hour, however small the business is.
-    lone = later <= np.minimum(len(hours) - cuts + 2, usual / 8)
-    fits = (usual >= _SURPRISE) & (lone | (later <= _TRICKLE * usual))
-    if not fits.any():
-        return len(hours)
-    # Whichever cut fits, the end is the last hour of ordinary business.
-    first = int(np.argmax(fits))
-    cuts, starts, lengths = cuts[first:], starts[first:], lengths[first:]
-    gains = seen[cuts] - _LULL * expected(np.full(len(cuts), starts[0]), starts - starts[0])
-    best = int(np.argmax(gains))
-    if not fits[first + best]:
-        return len(hours)
-    start, length = starts[best : best + 1], lengths[best : best + 1]
+    usual = rhythm.expected(starts, lengths)
+    # One device may be seen in every hour, however small the business is.
+    lone = later <= np.minimum(every - cuts + 2, usual / 8)
+    fits = np.flatnonzero((usual >= _SURPRISE) & (lone | (later <= _TRICKLE * usual)))
+    if not len(fits):
+        return every
+    # A long trickle lets cuts fit that are too early. The best keeps every hour of ordinary business.
+    earliest = np.full(len(fits), starts[fits[0]])
+    best = fits[np.argmax(seen[cuts[fits]] - _LULL * rhythm.expected(earliest, starts[fits] - earliest))]
     before, after = calendar[: cuts[best]].daily.customers, calendar[cuts[best] :].daily.customers
-    if after.max() > max(3, _LULL * np.median(before[-28:])):
-        return len(hours)  # business has come back after an outage
-    last_year = expected(start - _YEAR, length)
-    in_season = last_year >= _SURPRISE and between(start - _YEAR, start - _YEAR + length) < _LULL * last_year
-    return len(hours) if in_season else int(cuts[best])
+    resumed = after.max() > max(
+        24 if lone[best] and calendar.is_timed else 3, _LULL * np.median(before[-28:])
+    )
+    last_year, length = starts[[best]] - _YEAR, lengths[[best]]
+    usual_then = rhythm.expected(last_year, length)
+    seasonal = usual_then >= _SURPRISE and rhythm.counted(last_year, length) < _LULL * usual_then
+    return every if resumed or seasonal else int(cuts[best])
+
+
+def is_missed(calendar: Calendar, until: int) -> bool:
+    """Whether a table's customers were to be expected between its last event and a later time."""
+    start = calendar.firsts[-1:] // HOUR + 1
+    return bool(_Rhythm(calendar).expected(start, np.maximum(until // HOUR - start, 0)) >= _SURPRISE)

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from forewarn.columns.dates import NO_TIME, parse_times
-from forewarn.columns.identifiers import Coded, canonical_keys, code_column, code_identifiers
+from forewarn.columns.identifiers import Coded, code_column, code_identifiers
 from forewarn.columns.numbers import parse_numbers
 from forewarn.columns.stamps import EARLIEST, LATEST
+from forewarn.columns.variety import value_hashes
 from forewarn.io.matching import matching
 from forewarn.io.raw import RawTable
 from forewarn.limits import check_limit
@@ -19,7 +20,7 @@ from forewarn.logs.census import AFTER_END, NO_CUSTOMER, NO_DATE
 from forewarn.logs.events import Batch, Part
 from forewarn.logs.intake.sieve import Sieve, naming
 from forewarn.logs.schema import BLANK_TYPE, ONLY_TYPE, TableSchema
-from forewarn.parallel import in_threads
+from forewarn.parallel import in_threads, kernel
 
 
 @dataclass(frozen=True)
@@ -111,24 +112,31 @@ class Converter:
         columns = values | {name: raw.frame[raw.find(name)] for name in schema.labels}
         return pl.DataFrame({self.table.column_name(name): column for name, column in columns.items()})
 
-    def _identifiers(self, raw: RawTable) -> pl.Series | None:
+    def _identifiers(self, raw: RawTable) -> np.ndarray | None:
         """A hash of each row's event identifier, which a later export need not have."""
         name = self.table.schema.identifier and matching(self.table.schema.identifier, raw.frame.columns)
-        if not name:
-            return None
-        keys = canonical_keys(raw.frame[name])
-        return keys.hash().set(keys.is_null(), 0)
+        return raw.study(value_hashes, name) if name else None
 
 
 def check_types(count: int) -> None:
     check_limit("event types", count, "Check that --event names the right column.")
 
 
-def _fingerprinted(events: Batch, identifiers: pl.Series | None) -> Batch:
+def _fingerprinted(events: Batch, identifiers: np.ndarray | None) -> Batch:
     if identifiers is None:
         return events
-    types = pl.Series(events.types, dtype=pl.String).hash().to_numpy()[events.type_codes]
-    values = (column for column in events.details if column.dtype == pl.Float64)
-    facts = pl.DataFrame({str(n): fact for n, fact in enumerate((identifiers, events.times, types, *values))})
-    prints = facts.hash_rows().to_numpy().view(np.int64) * (identifiers != 0).to_numpy()
-    return replace(events, fingerprints=prints)
+    prints = identifiers ^ pl.Series(events.types, dtype=pl.String).hash().to_numpy()[events.type_codes]
+    for facts in (
+        events.times,
+        *(column.fill_nan(None).to_numpy() for column in events.details if column.dtype == pl.Float64),
+    ):
+        _mix(prints, facts.view(np.uint64))
+    prints[identifiers == 0] = 0
+    return replace(events, fingerprints=prints.view(np.int64))
+
+
+@kernel
+def _mix(prints: np.ndarray, facts: np.ndarray) -> None:
+    for row in range(len(prints)):
+        mixed = (prints[row] ^ facts[row]) * np.uint64(0x9E3779B97F4A7C15)
+        prints[row] = mixed ^ (mixed >> np.uint64(32))

@@ -7,12 +7,13 @@ import polars as pl
 
 from forewarn.columns import names
 from forewarn.columns.dates import check_timezone
-from forewarn.errors import InputError, listing
+from forewarn.errors import InputError
 from forewarn.io.raw import RawTable
 from forewarn.logs.schema import LogSchema, Request
 
 
 def draft_schema(head: RawTable, request: Request) -> LogSchema:
+    """`request` names the key columns, unless it has a model's schema to follow."""
     return _like(head, request, request.like) if request.like else _draft(head, request)
 
 
@@ -37,30 +38,25 @@ def _like(head: RawTable, request: Request, like: LogSchema) -> LogSchema:
 
 def _draft(head: RawTable, request: Request) -> LogSchema:
     """A schema from names and types alone, whose `values` are every column that might be one."""
-    dropped = [head.find(name) for name in request.drop]
-    customer, time, event, order = (
-        name and head.find(name) for name in (request.customer, request.time, request.event, request.order)
+    customer, time, event, order = keys = (
+        str(request.customer),
+        str(request.time),
+        request.event,
+        request.order,
     )
-    values = list(dict.fromkeys(head.find(name) for name in request.values or ()))
-    _check_distinct([customer, time, event, order, *values, *set(dropped)])
+    dropped = list(dict.fromkeys(map(head.find, request.drop)))
+    values = list(dict.fromkeys(map(head.find, request.values or ())))
+    _check_distinct([*keys, *values, *dropped])
     _check_distinct([customer, time, event, *request.known])
-    dropped += [name for name in dict.fromkeys(request.known.values()) if name not in (time, *dropped)]
-    rest = [name for name in head.frame.columns if name not in (*values, *dropped)]
-    free = [n for n in rest if n not in (customer, time, event, order, *request.known, *request.link_keys)]
-    customer = customer or _required(head, names.usual_column(free, "customer"), "customer")
-    time = time or _required(head, names.usual_column(free, "time") or _only_date(head, free), "time")
-    event = event or names.usual_column(free, "event")
-    order = order or next(iter(sorted(names.usual_columns(free, "order"))), None)
-    rest = [name for name in rest if name not in (customer, time, event, order)]
-    ignored = [name for name in rest if _is_unusable(head.frame[name])]
+    rest = [name for name in head.frame.columns if name not in (*keys, *values, *dropped)]
+    ignored = [name for name in rest if name in request.known.values() or _is_unusable(head.frame[name])]
     rest = [name for name in rest if name not in ignored]
-    values += [name for name in rest if not names.names_a_code(name) and name not in request.link_keys]
-    texts = [name for name in rest if name not in values]
+    texts = [name for name in rest if names.names_a_code(name) or name in request.link_keys]
     return LogSchema(
         customer,
         time,
         event,
-        tuple(sorted(values)),
+        tuple(sorted({*values, *rest} - set(texts))),
         tuple(sorted(texts)),
         order,
         check_timezone(request.timezone),
@@ -74,22 +70,6 @@ def _is_unusable(column: pl.Series) -> bool:
     # A week or a year mostly repeats the event's time, and its sums would drift with the calendar.
     timed = names.names_a_date(column.name) or names.names_a_calendar_part(column.name)
     return odd or timed or names.names_nothing(column.name)
-
-
-def _only_date(head: RawTable, free: Sequence[str]) -> str | None:
-    found = [n for n in free if names.names_a_date(n) or head.frame[n].dtype in (pl.Date, pl.Datetime)]
-    if len(found) > 1:
-        raise InputError(f"The time column could be any of {listing(found)}. Choose one with --time.")
-    return found[0] if found else None
-
-
-def _required(head: RawTable, found: str | None, kind: str) -> str:
-    if found is None:
-        raise InputError(
-            f"Cannot tell which column of {head.source} is the {kind}. "
-            f"Give --{kind} one of {listing(head.frame.columns, 12)}."
-        )
-    return found
 
 
 def _check_distinct(columns: Sequence[str | None]) -> None:

@@ -12,11 +12,11 @@ from forewarn.columns.dates import parse_time
 from forewarn.io.formats import Wanted
 from forewarn.io.options import FileOptions
 from forewarn.io.sources import Source
-from forewarn.logs.census import count_heads, take_census
 from forewarn.logs.events import Part
 from forewarn.logs.extent.calendar import calendars_of, merge_calendars
-from forewarn.logs.extent.ends import find_extent
+from forewarn.logs.extent.ends import Extent
 from forewarn.logs.intake.conversion import Converter, check_types
+from forewarn.logs.intake.counting import Tally, count_heads
 from forewarn.logs.intake.requests import shared_settings, table_requests, with_defaults
 from forewarn.logs.intake.rows import LocalRows, Rows
 from forewarn.logs.intake.sieve import naming
@@ -98,15 +98,19 @@ def take_in(origin: Origin, place: ThisMachine) -> tuple[Assembler, Store]:
     schema = united_schema(tables)
     until = None if origin.until is None else parse_time(origin.until, schema.timezone)
     customer_type = _common_type([reader.customer_type for reader in readers])
-    left_out, notes = {}, [note for reader in readers for note in reader.notes]
+    left_out, tally = {}, Tally([note for reader in readers for note in reader.notes])
     for table, sieve in surveyed:
         reader = readers.pop(0)  # so that each table's raw rows go once they are converted
         with naming(table.name):
             convert = Converter(table, sieve, until, customer_type)
             left_out[table.name] = store.add(reader.rows, reader.wanted(), convert)
     calendars = merge_calendars(store.each(partial(calendars_of, list(left_out))))
-    extent = find_extent(tables, calendars, left_out, until, describe_tables(origin.source))
-    census = take_census(tables, extent, store.each(partial(count_heads, extent.bounds)), notes)
+    for table in tables:
+        tally.add(table, calendars[table.name], left_out[table.name])
+    tally.check_some(describe_tables(origin.source))
+    extent = Extent(tables, calendars, until)
+    heads = store.each(partial(count_heads, extent.bounds))
+    census = tally.census(tables, extent, heads, training=not origin.request.like)
     check_types(len(census.type_counts))
     return Assembler(schema, census, origin, extent.bounds), store
 

@@ -115,9 +115,10 @@ def _customer_to_bring(
     """The lookup's customer column, unless the events have one of their own."""
     if stated:
         return None if matching(stated, head.frame.columns) else lookup.find(stated)
-    if names.usual_columns([name for name in head.frame.columns if name not in on], "customer"):
-        return None
-    return names.usual_column([name for name in lookup.frame.columns if name not in on.values()], "customer")
+    own = [name for name in head.frame.columns if name not in on]
+    theirs = [name for name in lookup.frame.columns if name not in (*on.values(), *own)]
+    likeliest = names.usual_columns(own + theirs, "customer")
+    return names.only_column(likeliest, "customer") if likeliest and not set(likeliest) & set(own) else None
 
 
 def _keys(raw: RawTable, columns: list[str]) -> Coded:

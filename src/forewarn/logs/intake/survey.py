@@ -1,17 +1,29 @@
 """What the rows of a table of events show about its columns."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import msgspec
+import polars as pl
 
 from forewarn.columns import names
-from forewarn.columns.dates import TimeEvidence, looks_like_dates, time_spelling
+from forewarn.columns.dates import TimeEvidence, time_spelling
 from forewarn.columns.numbers import NumberEvidence, number_spelling, read_as_text
+from forewarn.columns.roles import ColumnEvidence
 from forewarn.columns.variety import Variety
 from forewarn.io.options import FileOptions
 from forewarn.io.raw import RawTable
 from forewarn.logs.intake.draft import draft_schema
 from forewarn.logs.schema import LogSchema, Request
+
+_MOSTLY = 0.5
+_STAND_IN_NUMBERS = [0, -1, *(10**digits - 1 for digits in range(4, 11))]
+_STAND_IN_WORDS = ["guest", "anonymous", "anon", "unknown", "undefined", "(not set)", "walk-in", "gast"]
+_STAND_INS = [
+    *map(str, _STAND_IN_NUMBERS),
+    *("0.0", "00000000-0000-0000-0000-000000000000", *("0" * digits for digits in range(2, 11))),
+    *(spell(word) for word in _STAND_IN_WORDS for spell in (str.lower, str.upper, str.title)),
+]
 
 
 class Survey:
@@ -19,83 +31,94 @@ class Survey:
 
     def __init__(self, head: RawTable, request: Request, options: FileOptions, whole: bool = False) -> None:
         """`head` has every column and need have no rows. `whole` says that all the rows come in one batch."""
-        self._request, self._options, self._separator = request, options, head.separator
-        self._whole = whole
-        self.draft = draft_schema(head, request)
+        self._request, self._options, self._separator, self._whole = request, options, head.separator, whole
+        self.draft = draft = draft_schema(head, request)
         stated = request.like.values if request.like else request.values
         self._stated = stated and {name if request.like else head.find(name) for name in stated}
-        self._times = {head.find(name): TimeEvidence() for name in (self.draft.time, *request.known.values())}
-        self._numbers = {name: NumberEvidence() for name in self.draft.values}
-        hinted = () if request.like else filter(names.hints_at_a_time, self.draft.values)
-        self._hinted = {name: TimeEvidence() for name in hinted if name not in (self._stated or ())}
-        self._dated: dict[str, bool] = {}
-        self._varieties = {name: Variety() for name in (*self.draft.values, *self.draft.texts)}
+        self._times = {name: TimeEvidence() for name in (draft.time, *request.known.values())}
+        self._numbers = {name: NumberEvidence() for name in draft.values if request.like}
+        unsettled = () if request.like else (*draft.values, *draft.texts)
+        self._columns = {name: ColumnEvidence(name, name in draft.values) for name in unsettled}
+        self._numbers |= {name: self._columns[name].numbers for name in unsettled if name in draft.values}
+        self._varieties = {name: Variety(name) for name in unsettled}
+        self._identifiers = {} if request.like else _possible_identifiers(draft, request)
+        self._varieties |= {name: variety for name, variety in self._identifiers.items() if name in unsettled}
+        self.rows, self.stand_ins = 0, Counter[str]()
+        """How often the customer is one of the values that exports write for somebody unknown."""
         self.notes: list[str] = []
-        # The columns that `add` reads.
-        self.judged = [head.find(name) for name in (*self._times, *self.draft.values, *self.draft.texts)]
+        keys = () if request.like else (draft.customer, draft.event, draft.order)
+        self.judged = [*self._times, *self._numbers, *unsettled, *filter(None, keys)]
+        """The columns that `add` reads."""
 
     def add(self, raw: RawTable) -> None:
         for name, times in self._times.items():
             times.add(raw, name)
-        for name, evidence in self._numbers.items():
-            evidence.add(raw, raw.find(name))
-        for name, times in self._hinted.items():
-            if not times.add(raw.head(100), name).unreadable:  # a column of durations fails at once
-                times.add(raw, name)
-        for name in () if self._request.like else (*self.draft.values, *self.draft.texts):
-            if self._dated.get(name, True) and (dated := looks_like_dates(raw.frame[name])) is not None:
-                self._dated[name] = dated
-            numbers = self._numbers.get(name)
+        if self._request.like:
+            for name, numbers in self._numbers.items():
+                numbers.add(raw, raw.find(name))
+            return
+        for name, column in self._columns.items():
+            column.add(raw)
             settled = self._whole or raw.frame[name].dtype.is_numeric()
-            if not (settled and numbers and numbers.all_numbers and not numbers.padded):
-                self._varieties[name].add(raw.frame[name])
+            if not (settled and column.is_number(1)) and name not in self._identifiers:
+                self._varieties[name].add(raw)
+        for name, variety in self._identifiers.items():
+            first = raw.frame[name].head(1000)
+            if name in self._columns or 2 * first.n_unique() > len(first) or not self._whole:
+                variety.add(raw)  # orders of many lines each are told at once
+        self.rows += raw.frame.height
+        self.stand_ins.update(_stand_ins(raw.frame[self.draft.customer]))
 
     def merge(self, later: "Survey") -> None:
         """Take in a survey of other rows of the same source."""
         for name, times in self._times.items():
             times.merge(later._times[name])
-        for name, evidence in self._numbers.items():
-            evidence.merge(later._numbers[name])
-        for name, times in self._hinted.items():
-            times.merge(later._hinted[name])
-        for name, variety in self._varieties.items():
-            variety.merge(later._varieties[name])
-        self._dated |= {name: dated and self._dated.get(name, True) for name, dated in later._dated.items()}
+        for name, numbers in self._numbers.items() if self._request.like else ():
+            numbers.merge(later._numbers[name])
+        for name, column in self._columns.items():
+            column.merge(later._columns[name])
+        for name, variety in (self._varieties | self._identifiers).items():
+            variety.merge((later._varieties | later._identifiers)[name])
+        self.rows += later.rows
+        self.stand_ins.update(later.stand_ins)
 
     def schema(self) -> LogSchema:
-        draft = self.draft
-        # Another date, such as that of delivery, may have been filled in after the event.
-        dates = {name for name, times in self._hinted.items() if times.counted}
-        undated = [name for name in draft.values if name not in dates]
-        numeric = [name for name in undated if name in (self._stated or ()) or self._is_value(name)]
-        values = tuple(
-            name for name in numeric if self._stated is None or name in (*self._stated, *self._request.known)
-        )
-        others = set(draft.values + draft.texts) - set(values)
-        unused = {name for name in others if name in numeric or self._dated.get(name) or self._is_empty(name)}
-        unused |= dates | {name for name in others if self._varieties[name].is_unique}
-        unused -= set(self._request.link_keys)
+        draft = self.draft if self._request.like else self._judged()
+        zoned = self._times[draft.time].zoned
+        return msgspec.structs.replace(draft, zoned=zoned, spellings=self._spellings(draft.values))
+
+    def _judged(self) -> LogSchema:
+        stated, values, texts = self._stated, [], []
+        identifier = next(filter(self._identifies_events, self._identifiers), None)
+        for name, column in sorted(self._columns.items()):
+            if name in (stated or ()):
+                values.append(name)
+            elif name in self._request.link_keys:
+                texts.append(name)
+            elif column.is_date or column.is_empty or name == identifier:
+                continue  # another date, such as that of delivery, may have been filled in after the event
+            elif column.is_number(_MOSTLY):
+                values += [name] if stated is None or name in self._request.known else []
+            else:
+                texts += [] if self._varieties[name].is_unique else [name]
+                if misfit := column.misfit(_MOSTLY):
+                    self.notes.append(read_as_text(name, misfit))
+        ignored = {*self.draft.ignored, *self._columns} - {*values, *texts}
         return msgspec.structs.replace(
-            draft,
-            values=values,
-            texts=draft.texts if self._request.like else tuple(sorted(others - unused)),
-            ignored=tuple(sorted({*draft.ignored, *unused})),
-            zoned=self._times[draft.time].zoned,
-            spellings=self._spellings(values),
+            self.draft,
+            values=tuple(values),
+            texts=tuple(texts),
+            ignored=tuple(sorted(ignored)),
+            identifier=identifier,
         )
 
-    def _is_empty(self, name: str) -> bool:
-        return name in self._numbers and not self._numbers[name].filled
-
-    def _is_value(self, name: str) -> bool:
-        evidence = self._numbers[name]
-        if evidence.misfit is None:
-            return evidence.filled > 0 and (not evidence.padded or names.names_an_amount(name))
-        if 2 * evidence.numeric > evidence.filled:
-            if evidence.fractional or names.names_an_amount(name):
-                return True  # so that parsing refuses the cell
-            self.notes.append(read_as_text(name, evidence.misfit))
-        return False
+    def _identifies_events(self, name: str) -> bool:
+        """Whether each of a column's values is on one row, or on copies of it."""
+        variety = self._identifiers[name]
+        if names.usual_columns([name], "identifier"):
+            return variety.distinct_share > 0.2 and variety.rows_per_value < 1.05
+        enough = variety.filled >= max(100, self.rows / 2)
+        return enough and variety.distinct_share > 0.6 and variety.rows_per_value == 1
 
     def _spellings(self, values: Iterable[str]) -> dict[str, str]:
         usual, spellings = self.draft.spellings, dict[str, str]()
@@ -111,3 +134,25 @@ class Survey:
                 usual.get(name, ""),
             )
         return {name: spelling for name, spelling in spellings.items() if spelling}
+
+
+def _possible_identifiers(draft: LogSchema, request: Request) -> dict[str, Variety]:
+    """The columns that might tell events apart, likeliest first, each with what its copies must agree in."""
+    keys = [name for name in (draft.customer, draft.time, draft.event) if name]
+    details = [name for name in (*draft.values, *draft.texts) if name not in request.known]
+    codes = [name for name in draft.labels if name not in (*request.link_keys, *request.known)]
+    named = {name: Variety(name, keys) for tier in names.usual_tiers(codes, "identifier") for name in tier}
+    others = [name for name in codes if name not in named and not names.names_a_visit(name)]
+    return named | {name: Variety(name, keys + details) for name in others}
+
+
+def _stand_ins(customers: pl.Series) -> dict[str, int]:
+    if customers.dtype.is_numeric():
+        found = customers.filter(customers.cast(pl.Float64).is_in([float(n) for n in _STAND_IN_NUMBERS]))
+        found = found.cast(pl.Int64).cast(pl.String)
+    elif customers.dtype in (pl.String, pl.Categorical, pl.Enum):
+        text = customers.cast(pl.String)
+        found = text.filter(text.is_in(_STAND_INS)).replace("0.0", "0")
+    else:
+        return {}
+    return dict(found.alias("key").value_counts().iter_rows())

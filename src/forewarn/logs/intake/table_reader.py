@@ -12,6 +12,7 @@ from forewarn.io.matching import plain
 from forewarn.io.options import FileOptions
 from forewarn.io.raw import RawTable
 from forewarn.io.sources import Source
+from forewarn.logs.intake.keys import KeyChooser, KeyContents
 from forewarn.logs.intake.requests import TableRequest
 from forewarn.logs.intake.rows import Rows, gather
 from forewarn.logs.intake.sieve import Lookup, Sieve
@@ -19,6 +20,8 @@ from forewarn.logs.intake.survey import Survey
 from forewarn.logs.schema import TableSchema
 
 Opener = Callable[[Source, FileOptions], Rows]
+_GUEST_SHARE, _GUEST_TIMES = 0.01, 20
+"""A stand-in has at least this share of the rows, and this many times those of an average customer."""
 
 
 class TableReader:
@@ -57,14 +60,44 @@ class TableReader:
             request = msgspec.structs.replace(request, customer=self.lookup.customer)
         if self.lookup and (request.customer or len(self.lookup.schema.on) > 1):
             request = msgspec.structs.replace(request, link_keys=tuple(self.lookup.schema.on))
+        study = partial(self._study, sieve)
+        if not request.like:
+            chooser = KeyChooser(head, sieve(rows.sample)[0], study, asked.options)
+            request, self.notes = chooser.complete(request), chooser.notes
         survey = Survey(head, request, asked.options, rows.whole)
         survey = gather(rows, survey, among([*survey.judged, *sieve.columns]), partial(_sifted, sieve))
-        schema, self.notes = survey.schema(), survey.notes
-        schema = msgspec.structs.replace(schema, spellings={**sieve.spellings, **schema.spellings})
+        schema = survey.schema()
+        guests = schema.guests or self._guests(survey, study)
+        schema = msgspec.structs.replace(
+            schema, guests=guests, spellings={**sieve.spellings, **schema.spellings}
+        )
+        self.notes += survey.notes
         self.customer_type = head.frame[schema.customer].dtype
         scheduled = asked.events.scheduled or bool(asked.saved and asked.saved.scheduled)
         link = self.lookup and self.lookup.schema
         return TableSchema(self.name, schema, link, known, asked.options.layout, scheduled), sieve
+
+    def _study(self, sieve: Sieve, columns: list[str]) -> KeyContents:
+        wanted = among([*columns, *sieve.columns])
+        return gather(self.rows, KeyContents(columns), wanted, partial(_sifted, sieve))
+
+    def _guests(self, survey: Survey, study: Callable[[list[str]], KeyContents]) -> tuple[str, ...]:
+        """The stand-ins, such as 0, that are on far too many rows to be one customer."""
+        common = {
+            key: rows for key, rows in survey.stand_ins.items() if rows >= max(_GUEST_SHARE * survey.rows, 20)
+        }
+        if not common:
+            return ()
+        customer = survey.draft.customer
+        variety = study([customer]).varieties[customer]
+        others = variety.filled - sum(common.values())
+        usual = others / max(variety.distinct_share * variety.filled, 1)
+        guests = tuple(sorted(key for key, rows in common.items() if others and rows >= _GUEST_TIMES * usual))
+        self.notes += [
+            f"Left out the {common[key]:,} rows whose {customer!r} is {key!r}, which stands for unknown customers."
+            for key in guests
+        ]
+        return guests
 
     def _lookup(self, open_rows: Opener) -> Lookup | None:
         link, saved, like = self._asked.events.via, self._asked.saved, self.request.like
