@@ -5,6 +5,7 @@ import pytest
 
 from forewarn.columns.dates import format_time
 from forewarn.errors import InputError
+from forewarn.logs.intake.draft import ANOTHER_DATE
 from forewarn.logs.reading import LogSchema, read_events
 
 
@@ -63,6 +64,7 @@ def test_columns_are_sorted_into_values_texts_and_the_rest():
         order="InvoiceNo",
         ignored=("secret", "shipped"),
         spellings={"amount": "decimal point"},
+        reasons={"secret": "left out with --drop", "shipped": ANOTHER_DATE},
     )
     np.testing.assert_array_equal(log.value("amount"), [1.5, np.nan])
     assert log.text("country")[1] == ["FR", "NA"]

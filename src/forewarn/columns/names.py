@@ -113,7 +113,7 @@ def usual_columns(columns: Iterable[str], kind: str) -> list[str]:
 def usual_tiers(columns: Iterable[str], kind: str) -> list[list[str]]:
     """The columns with usual names for `kind`, in groups from the likeliest.
 
-    A nested field, such as `properties.time`, comes after every plain column, and only by its likeliest names.
+    A nested field, such as `properties.time`, comes after every plain column, and needs a likely name.
     """
     bare = {column: re.sub(r"(?i)\W*(\(.*\)|#|[ _]utc)$|\$", "", column) for column in columns}
     plains = {column: plain(name) for column, name in bare.items()}

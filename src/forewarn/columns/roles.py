@@ -54,9 +54,9 @@ class ColumnEvidence:
         if not self._may_be_number:
             return self
         self.numbers.merge(number_evidence(raw, name))
-        if names.names_a_date(name) or names.hints_at_a_time(name):
-            if not self.times.add(raw.head(100), name).unreadable:  # a column of durations fails at once
-                self.times.add(raw, name)
+        hinted = names.names_a_date(name) or names.hints_at_a_time(name)
+        if hinted and (names.hints_at_a_date(name) or not self.times.add(raw.head(100), name).unreadable):
+            self.times.add(raw, name)  # a column of durations has failed by now
         if self.numbers.all_numbers and not names.names_an_amount(name) and not names.names_a_code(name):
             self._reach(column.head(100))
             if self._low >= _UNIX_YEARS[0]:

@@ -24,5 +24,7 @@ class Census(msgspec.Struct, frozen=True):
     notes: tuple[str, ...] = ()
     spans: dict[str, tuple[int, int]] = {}
     """The first and last events of each named table that has any."""
+    table_rows: dict[str, tuple[int, int]] = {}
+    """The rows that were read of each named table, and how many of them are events."""
     faults: tuple[str, ...] = ()
     """Signs that the input is broken, each with its remedy. They stop a run unless it is forced."""

@@ -17,12 +17,12 @@ from forewarn.io.options import NO_OPTIONS, FileOptions
 from forewarn.io.raw import RawTable, as_strings
 
 TEXT, NUMBER, TRUTH, TIME = "text", "number", "truth", "time"
-_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _COMPARISONS = (
     *(exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE),
     *(exp.NullSafeEQ, exp.NullSafeNEQ, exp.In, exp.Between, exp.Is),
 )
-_ARITHMETIC = exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Abs, exp.Round, exp.Floor, exp.Ceil
+ARITHMETIC = exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Abs, exp.Round, exp.Floor, exp.Ceil
 _TEXT_TRUTHS = {"t": "1", "yes": "1", "y": "1", "f": "0", "no": "0", "n": "0"}
 
 
@@ -41,7 +41,7 @@ def holds(
 
 def columns_in(condition: str, option_name: str = "--where") -> list[str]:
     """The columns that a condition names, as it spells them."""
-    return list(dict.fromkeys(map(_name, _parse(condition, option_name).find_all(exp.Column))))
+    return list(dict.fromkeys(map(name_of, parse_condition(condition, option_name).find_all(exp.Column))))
 
 
 class Condition:
@@ -50,16 +50,16 @@ class Condition:
     def __init__(self, text: str, option: str, sample: RawTable, options: FileOptions, timezone: str) -> None:
         self._label, self._options, self._timezone = f"{option} {text!r}", options, timezone
         self._separator = sample.separator
-        tree = exp.paren(_parse(text, option))
+        tree = exp.paren(parse_condition(text, option))
         columns = list(tree.find_all(exp.Column))
         try:
-            self._uses = [(sample.find(_name(column)), _kind(column, sample)) for column in columns]
+            self._uses = [(sample.find(name_of(column)), _kind(column, sample)) for column in columns]
         except InputError as error:
             raise InputError(f"{self._label}: {error} Text goes in 'single quotes'.") from None
         self._moments: dict[str, int] = {}
         for column, (_, kind) in zip(columns, self._uses):
-            for literal in _compared(column) if kind == TIME else ():
-                if literal.is_string and _ISO_TIME.fullmatch(literal.name):
+            for literal in compared_with(column) if kind == TIME else ():
+                if literal.is_string and ISO_TIME.fullmatch(literal.name):
                     self._moments[name := f"moment{len(self._moments)}"] = parse_time(literal.name, timezone)
                     literal.replace(exp.column(name))
         for place, column in enumerate(columns):
@@ -127,7 +127,7 @@ class Condition:
         return parse_numbers(RawTable(truths, raw.source, raw.where), name, "") != 0
 
 
-def _parse(text: str, option: str) -> exp.Expr:
+def parse_condition(text: str, option: str) -> exp.Expr:
     example = "such as \"status = 'Paid' and amount > 0\""
     try:
         (tree,) = sqlglot.parse(str(text), read="sqlite" if "`" in str(text) else "postgres")
@@ -146,25 +146,25 @@ def _parse(text: str, option: str) -> exp.Expr:
     return tree
 
 
-def _name(column: exp.Column) -> str:
+def name_of(column: exp.Column) -> str:
     """Nested fields are columns with dots in their names."""
     return ".".join(part.name for part in column.parts)
 
 
-def _compared(column: exp.Expr) -> list[exp.Expr]:
+def compared_with(column: exp.Expr) -> list[exp.Expr]:
     """What stands beside a column in a comparison."""
     parent = column.parent
     if isinstance(parent, exp.Paren):
-        return _compared(parent)
+        return compared_with(parent)
     if isinstance(parent, exp.Coalesce):
-        return [other for other in parent.iter_expressions() if other is not column] + _compared(parent)
+        return [other for other in parent.iter_expressions() if other is not column] + compared_with(parent)
     beside = parent.iter_expressions() if isinstance(parent, _COMPARISONS) else ()
     return [other for other in beside if other is not column]
 
 
 def _kind(column: exp.Column, sample: RawTable) -> str:
     """What a column is to be read as, in this one use of it."""
-    name, others, parent = sample.find(_name(column)), _compared(column), column.parent
+    name, others, parent = sample.find(name_of(column)), compared_with(column), column.parent
     while isinstance(parent, exp.Paren):
         parent = parent.parent
     if parent is None or isinstance(parent, exp.Connector | exp.Not):
@@ -173,13 +173,13 @@ def _kind(column: exp.Column, sample: RawTable) -> str:
         return TRUTH
     if looks_like_dates(sample.frame[name]) and not isinstance(parent, exp.Like | exp.ILike):
         return TEXT if any(other.is_string and not other.name for other in others) else TIME
-    if any(other.is_string and _ISO_TIME.fullmatch(other.name) for other in others):
+    if any(other.is_string and ISO_TIME.fullmatch(other.name) for other in others):
         return TIME
-    if isinstance(parent, _ARITHMETIC) or any(o.is_number or isinstance(o, _ARITHMETIC) for o in others):
+    if isinstance(parent, ARITHMETIC) or any(o.is_number or isinstance(o, ARITHMETIC) for o in others):
         return NUMBER
     if any(other.is_string or isinstance(other, exp.Null) for other in others) or not others:
         return TEXT
-    beside = [sample.find(_name(other)) for other in others if isinstance(other, exp.Column)]
+    beside = [sample.find(name_of(other)) for other in others if isinstance(other, exp.Column)]
     if any(looks_like_dates(sample.frame[other]) for other in beside):
         return TIME
     evidence = [number_evidence(sample, each) for each in (name, *beside)]

@@ -1,6 +1,5 @@
 """A log that has been read: in memory, or in parts that are loaded one at a time."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ from typing import Protocol
 
 import numpy as np
 import polars as pl
-import psutil
 
 from forewarn.columns.dates import format_time
 from forewarn.columns.identifiers import code_column, stable_hashes
@@ -22,8 +20,6 @@ from forewarn.logs.census import Census
 from forewarn.logs.events import Batch, Part, sampled, unite
 from forewarn.logs.schema import LogSchema, Request
 from forewarn.logs.tables import describe_tables, sources_of
-
-_DEFAULT_CAP = 4 * 10**9
 
 
 @dataclass(frozen=True, repr=False)
@@ -150,14 +146,3 @@ class PartedLog(Log):
 
     def sample(self, share: float) -> EventLog:
         return self._assemble(self._store.lowest(share), share)
-
-
-def memory_cap(memory: str | int | None) -> int:
-    """In bytes. The default is 4 GB, or half of a small machine's memory."""
-    if memory is None:
-        return min(_DEFAULT_CAP, psutil.virtual_memory().total // 2)
-    match = re.fullmatch(r"(?i)(\d+\.?\d*) *([kmgt]?)(i?)b?", str(memory).strip())
-    cap = match and float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2].lower() or " ")
-    if not cap or cap < 10_000:
-        raise InputError(f"--memory cannot be {memory!r}. Give a size such as 4GB or 500MB.")
-    return int(cap)

@@ -9,10 +9,11 @@ import msgspec
 from forewarn.columns.lookalikes import warn_of_lookalikes
 from forewarn.io.options import FileOptions
 from forewarn.io.sources import Source
+from forewarn.limits import memory_cap
 from forewarn.logs.census import Census
 from forewarn.logs.intake.pipeline import read_log
 from forewarn.logs.intake.requests import overlaid
-from forewarn.logs.log import EventLog, Log, Origin, PartedLog, memory_cap
+from forewarn.logs.log import EventLog, Log, Origin, PartedLog
 from forewarn.logs.schema import LogSchema, Request
 from forewarn.logs.tables import Events, as_names
 

@@ -29,6 +29,10 @@ class LogSchema(msgspec.Struct, frozen=True):
     are one event."""
     guests: tuple[str, ...] = ()
     """Identifiers, such as 0, that stand for everybody who is not known. Their rows are left out."""
+    headers: dict[str, str] = {}
+    """For each column whose name was tidied, the name as the source spells it."""
+    reasons: dict[str, str] = {}
+    """Why each of the `ignored` columns is not used."""
     tables: "tuple[TableSchema, ...]" = ()
     """The tables that the log is the union of. Its own columns then have names such as "tickets.csat"."""
 
@@ -114,5 +118,6 @@ def united_schema(tables: list[TableSchema]) -> LogSchema:
         any(table.schema.zoned for table in tables),
         columns("ignored"),
         spellings,
+        reasons={t.column_name(name): why for t in tables for name, why in t.schema.reasons.items()},
         tables=tuple(tables),
     )

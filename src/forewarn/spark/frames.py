@@ -7,8 +7,7 @@ from pyspark.sql import functions as sf
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
-from forewarn.io.formats import flatten
-from forewarn.io.raw import RawTable
+from forewarn.io.raw import RawTable, flatten
 
 SOURCE = "the Spark frame"
 

@@ -13,15 +13,15 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sf
 
 from forewarn.columns.identifiers import code_column, stable_hashes
-from forewarn.io.formats import Wanted
 from forewarn.io.options import FileOptions
-from forewarn.io.raw import RawTable, as_strings
+from forewarn.io.raw import RawTable, Wanted, as_strings
 from forewarn.io.sources import Source
+from forewarn.limits import memory_cap
 from forewarn.logs.events import Batch, Part
 from forewarn.logs.intake.conversion import Converter
 from forewarn.logs.intake.pipeline import Store, ThisMachine, take_in
 from forewarn.logs.intake.rows import Rows
-from forewarn.logs.log import EventLog, Origin, PartedLog, memory_cap
+from forewarn.logs.log import EventLog, Origin, PartedLog
 from forewarn.logs.tables import sources_of, tables_of
 from forewarn.spark.frames import SOURCE, as_raw, spark_schema, to_spark
 from forewarn.spark.rows import RECORD, SparkRows, packed, unpacked

@@ -9,8 +9,7 @@ from pyspark import cloudpickle
 from pyspark.sql import DataFrame
 
 from forewarn.errors import InputError
-from forewarn.io.formats import Wanted
-from forewarn.io.raw import RawTable
+from forewarn.io.raw import RawTable, Wanted
 from forewarn.logs.intake.rows import SAMPLE_ROWS
 from forewarn.spark.frames import as_raw, column
 

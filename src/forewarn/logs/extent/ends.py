@@ -56,8 +56,8 @@ class Extent:
         ]
         if self.labelled_until < self.end:
             notes.append(
-                f"The last day, {format_time(self.labelled_until)}, has far fewer events than usual, so it is "
-                "taken as part-finished and gives no labels. If it is whole, state the end with --until."
+                f"The last day, {format_time(self.labelled_until)}, has far fewer events than usual, so it "
+                "is taken as part-finished and gives no labels. If it is whole, state the end with --until."
             )
         return notes
 

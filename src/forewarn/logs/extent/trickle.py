@@ -17,7 +17,7 @@ trickle than like ordinary business."""
 
 
 class _Rhythm:
-    """The customers that a calendar has in any stretch of hours, and those that it could be expected to have."""
+    """The customers that a calendar has in any stretch of hours, and those to be expected in it."""
 
     def __init__(self, calendar: Calendar) -> None:
         self.hours, self.seen = calendar.firsts // HOUR, np.concatenate([[0], np.cumsum(calendar.customers)])

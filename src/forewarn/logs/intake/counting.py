@@ -51,7 +51,7 @@ class Tally:
 
     def __init__(self, notes: Sequence[str]) -> None:
         self._notes, self._faults, self._left_out = list(notes), list[str](), Counter[str]()
-        self._events = 0
+        self._rows: dict[str, tuple[int, int]] = {}
 
     def add(self, table: TableSchema, calendar: Calendar, others: Counter[str]) -> None:
         """`others` counts the table's rows that are not in its calendar, by reason."""
@@ -75,10 +75,10 @@ class Tally:
         if not events and not table.scheduled:
             self._faults.append(f"The table {table.name!r} has no events that can be used. Check its export.")
         self._left_out += left_out
-        self._events += events
+        self._rows[table.name] = events + left_out.total(), events
 
     def check_some(self, source: str) -> None:
-        if not self._events:
+        if not any(events for _, events in self._rows.values()):
             counts = ", ".join(f"{reason}: {count:,}" for reason, count in self._left_out.items())
             why = f" that can be used (rows left out, {counts})" * bool(counts)
             raise InputError(f"There are no events in {source}{why}.")
@@ -88,10 +88,10 @@ class Tally:
     ) -> Census:
         customers, *counters = zip(*parts)
         heads = Headcount(sum(customers), *(sum(counts, Counter[str]()) for counts in counters))
-        strays = sum(int(hours.events.sum()) for hours in extent.strays.values())
+        strays = Counter({name: int(hours.events.sum()) for name, hours in extent.strays.items()})
         return Census(
-            rows_read=self._events + self._left_out.total(),
-            left_out=dict(sorted((self._left_out + Counter({STRAY: strays})).items())),
+            rows_read=sum(read for read, _ in self._rows.values()),
+            left_out=dict(sorted((self._left_out + Counter({STRAY: strays.total()})).items())),
             events=heads.types.total(),
             customers=heads.customers,
             type_counts=dict(sorted(heads.types.items())),
@@ -102,6 +102,7 @@ class Tally:
             outages=extent.outages,
             notes=(*self._notes, *extent.notes),
             spans={name: span for name, span in extent.spans.items() if name},
+            table_rows={n: (read, used - strays[n]) for n, (read, used) in self._rows.items() if n},
             faults=(*self._faults, *_identifier_faults(tables, heads, training), *extent.faults),
         )
 
@@ -112,14 +113,14 @@ def _identifier_faults(tables: Sequence[TableSchema], heads: Headcount, training
         fewer = min(own, heads.customers - own + shared)
         if len(tables) > 1 and fewer >= _ENOUGH_CUSTOMERS and shared < _FEW_SHARED * fewer:
             yield (
-                f"Only {shared:,} of the {own:,} customers of the table {table.name!r} are in any other table. "
+                f"Only {shared:,} of the {own:,} customers of the table {table.name!r} are in another table. "
                 f"Check that its column {table.schema.customer!r} has the same identifiers, or link it."
             )
     once_each = heads.customers >= max(0.995 * heads.types.total(), 100)
     if training and once_each and not any(table.scheduled for table in tables):
         yield (
-            f"The customer column {tables[0].schema.customer!r} does not repeat: each customer has one event. "
-            "Choose another with --customer or, for a table of one row each, give --target."
+            f"The column {tables[0].schema.customer!r} does not repeat: each customer has one event. "
+            "Choose the customer with --customer or, for a table of one row each, give --target."
         )
 
 

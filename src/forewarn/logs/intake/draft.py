@@ -11,6 +11,8 @@ from forewarn.errors import InputError
 from forewarn.io.raw import RawTable
 from forewarn.logs.schema import LogSchema, Request
 
+ANOTHER_DATE = "another date, which may have been filled in after the event"
+
 
 def draft_schema(head: RawTable, request: Request) -> LogSchema:
     """`request` names the key columns, unless it has a model's schema to follow."""
@@ -29,6 +31,7 @@ def _like(head: RawTable, request: Request, like: LogSchema) -> LogSchema:
         event=like.event and head.find(request.event or like.event),
         timezone=check_timezone(request.timezone or like.timezone),
         ignored=(),
+        reasons={},
         where=request.where,
         spellings={**like.spellings, time: like.spellings.get(like.time, "")},
     )
@@ -49,8 +52,11 @@ def _draft(head: RawTable, request: Request) -> LogSchema:
     _check_distinct([*keys, *values, *dropped])
     _check_distinct([customer, time, event, *request.known])
     rest = [name for name in head.frame.columns if name not in (*keys, *values, *dropped)]
-    ignored = [name for name in rest if name in request.known.values() or _is_unusable(head.frame[name])]
-    rest = [name for name in rest if name not in ignored]
+    unused = {name: why for name in rest if (why := _why_unusable(head.frame[name]))}
+    unused |= {
+        time: f"says when {name!r} was filled in" for name, time in request.known.items() if time in rest
+    }
+    rest = [name for name in rest if name not in unused]
     texts = [name for name in rest if names.names_a_code(name) or name in request.link_keys]
     return LogSchema(
         customer,
@@ -60,16 +66,20 @@ def _draft(head: RawTable, request: Request) -> LogSchema:
         tuple(sorted(texts)),
         order,
         check_timezone(request.timezone),
-        ignored=tuple(ignored + dropped),
+        reasons=unused | dict.fromkeys(dropped, "left out with --drop"),
+        headers=head.headers,
         where=request.where,
     )
 
 
-def _is_unusable(column: pl.Series) -> bool:
-    odd = column.dtype.is_nested() or column.dtype.is_temporal() or column.dtype == pl.Object
-    # A week or a year mostly repeats the event's time, and its sums would drift with the calendar.
-    timed = names.names_a_date(column.name) or names.names_a_calendar_part(column.name)
-    return odd or timed or names.names_nothing(column.name)
+def _why_unusable(column: pl.Series) -> str | None:
+    if column.dtype.is_nested() or column.dtype == pl.Object:
+        return "holds lists or objects"
+    if column.dtype.is_temporal() or names.names_a_date(column.name):
+        return ANOTHER_DATE
+    if names.names_a_calendar_part(column.name):
+        return "a part of the calendar, whose sums would drift with it"
+    return "the index of a data frame" if names.names_nothing(column.name) else None
 
 
 def _check_distinct(columns: Sequence[str | None]) -> None:

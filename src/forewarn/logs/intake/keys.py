@@ -120,7 +120,9 @@ class KeyChooser:
             with suppress(InputError):
                 times = pl.DataFrame([self._times(name) for name in found])
                 apart = times.max_horizontal() - times.min_horizontal()
-                if (apart < 2 * DAY).all() and len(exact := [c.name for c in times if (c % DAY).any()]) == 1:
+                if (apart < 2 * DAY).all() and len(
+                    exact := [c.name for c in times if (c % DAY > 0).any()]
+                ) == 1:
                     return exact[0]
         return names.only_column(found, "time")
 
@@ -170,7 +172,7 @@ class KeyChooser:
         if dates := [name for name in columns if looks_like_dates(pl.Series([name]))]:
             return InputError(
                 f"{self._head.source} seems to have no header, since a column is called {dates[0]!r}. Add a "
-                "first line of names, such as customer_id and date, or of those given to --customer and --time."
+                "first line of names, such as customer_id and date, or those of --customer and --time."
             )
         return InputError(
             f"Cannot tell which column of {self._head.source} is the {kind}. "

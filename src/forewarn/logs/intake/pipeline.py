@@ -9,9 +9,10 @@ from typing import Protocol, TypeVar
 import polars as pl
 
 from forewarn.columns.dates import parse_time
-from forewarn.io.formats import Wanted
 from forewarn.io.options import FileOptions
+from forewarn.io.raw import Wanted
 from forewarn.io.sources import Source
+from forewarn.limits import memory_cap
 from forewarn.logs.events import Part
 from forewarn.logs.extent.calendar import calendars_of, merge_calendars
 from forewarn.logs.extent.ends import Extent
@@ -22,7 +23,7 @@ from forewarn.logs.intake.rows import LocalRows, Rows
 from forewarn.logs.intake.sieve import naming
 from forewarn.logs.intake.spill import Spill
 from forewarn.logs.intake.table_reader import TableReader
-from forewarn.logs.log import Assembler, Log, Origin, PartedLog, Parts, memory_cap
+from forewarn.logs.log import Assembler, Log, Origin, PartedLog, Parts
 from forewarn.logs.schema import united_schema
 from forewarn.logs.tables import describe_tables
 from forewarn.progress import announce

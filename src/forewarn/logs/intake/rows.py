@@ -1,19 +1,15 @@
 """The rows of a source, wherever they are: in memory, in files that are read in batches, or in Spark."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Protocol, Self, TypeVar
 
-import polars as pl
-
-from forewarn.io.formats import Wanted, loaded_size
 from forewarn.io.options import FileOptions
-from forewarn.io.raw import RawTable, join_tables
-from forewarn.io.sources import Source, describe, load_frame, read_batches, read_head, source_files
+from forewarn.io.raw import RawTable, Wanted, join_tables
+from forewarn.io.sources import Reader, Source, every
 
 Result = TypeVar("Result")
-SAMPLE_ROWS = 1000
+SAMPLE_ROWS, _SAMPLE_BYTES = 1000, 10**6
 _BATCH_SHARE = 0.04
 """Of the memory cap. Conversion needs room beside the rows themselves."""
 
@@ -64,36 +60,35 @@ class LocalRows:
     """A source on this machine, which is one partition. It is read once unless it is `split`."""
 
     def __init__(self, source: Source, options: FileOptions) -> None:
-        self._name, self._options = describe(source), options
-        self._source = source_files(source) or load_frame(source, options)
-        self.head, self.whole = read_head(self._source, options, self._name), True
-        self.wanted: Wanted = lambda _column: True
-        self._batch_rows: int | None = None
+        self._reader = Reader(source, options)
+        self.head, self.whole = self._reader.head, True
+        self.wanted: Wanted = every
+        self._batch_size = 0
 
     def size(self, count_frames: bool) -> int:
         """Roughly the bytes that the `wanted` columns take in memory."""
-        if isinstance(self._source, pl.DataFrame):
-            return int(self._source.estimated_size()) if count_frames else 0
-        return sum(loaded_size(path, self.wanted) for path in self._source)
+        return self._reader.size(self.wanted) if count_frames or not self._reader.in_memory else 0
 
     def split(self, cap: int) -> None:
-        width = max(sum(map(self.wanted, self.head.frame.columns)), 1)
-        self.whole, self._batch_rows = False, max(int(_BATCH_SHARE * cap / (16 * width)), 100)
+        self.whole, self._batch_size = False, int(_BATCH_SHARE * cap)
 
     @cached_property
     def sample(self) -> RawTable:
-        raw = self.collect() if self.whole else next(self._read(self.wanted, SAMPLE_ROWS))
-        return replace(raw.head(SAMPLE_ROWS), source=self._name)
+        if self.whole:
+            return self.collect().head(SAMPLE_ROWS)
+        first = list[RawTable]()
+        for raw in self._reader.batches(self.wanted, min(self._batch_size, _SAMPLE_BYTES)):
+            first.append(raw)
+            if sum(raw.frame.height for raw in first) >= SAMPLE_ROWS:
+                break
+        return join_tables(first, self._reader.name).head(SAMPLE_ROWS)
 
     def each(self, work: Callable[[Iterable[RawTable]], Result], wanted: Wanted) -> list[Result]:
-        return [work([self.collect()] if self.whole else self._read(wanted, self._batch_rows))]
+        return [work([self.collect()] if self.whole else self._reader.batches(wanted, self._batch_size))]
 
     def collect(self) -> RawTable:
         return self._all
 
     @cached_property
     def _all(self) -> RawTable:
-        return join_tables(list(self._read(self.wanted, None)), self._name)
-
-    def _read(self, wanted: Wanted, rows: int | None) -> Iterator[RawTable]:
-        return read_batches(self._source, self._options, wanted, rows, self._name)
+        return self._reader.whole(self.wanted)

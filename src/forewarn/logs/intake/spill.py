@@ -11,8 +11,7 @@ import numpy as np
 import polars as pl
 
 from forewarn.columns.identifiers import stable_hashes
-from forewarn.io.formats import Wanted
-from forewarn.io.raw import RawTable, stack
+from forewarn.io.raw import RawTable, Wanted, stack
 from forewarn.io.scratch import Scratch
 from forewarn.logs.events import KEYS, Batch, Part
 from forewarn.logs.intake.conversion import Converter, check_types

@@ -13,9 +13,10 @@ from forewarn.columns.roles import ColumnEvidence
 from forewarn.columns.variety import Variety
 from forewarn.io.options import FileOptions
 from forewarn.io.raw import RawTable
-from forewarn.logs.intake.draft import draft_schema
+from forewarn.logs.intake.draft import ANOTHER_DATE, draft_schema
 from forewarn.logs.schema import LogSchema, Request
 
+_VALUE, _TEXT = "value", "text"
 _MOSTLY = 0.5
 _STAND_IN_NUMBERS = [0, -1, *(10**digits - 1 for digits in range(4, 11))]
 _STAND_IN_WORDS = ["guest", "anonymous", "anon", "unknown", "undefined", "(not set)", "walk-in", "gast"]
@@ -88,35 +89,42 @@ class Survey:
         return msgspec.structs.replace(draft, zoned=zoned, spellings=self._spellings(draft.values))
 
     def _judged(self) -> LogSchema:
-        stated, values, texts = self._stated, [], []
         identifier = next(filter(self._identifies_events, self._identifiers), None)
-        for name, column in sorted(self._columns.items()):
-            if name in (stated or ()):
-                values.append(name)
-            elif name in self._request.link_keys:
-                texts.append(name)
-            elif column.is_date or column.is_empty or name == identifier:
-                continue  # another date, such as that of delivery, may have been filled in after the event
-            elif column.is_number(_MOSTLY):
-                values += [name] if stated is None or name in self._request.known else []
-            else:
-                texts += [] if self._varieties[name].is_unique else [name]
-                if misfit := column.misfit(_MOSTLY):
-                    self.notes.append(read_as_text(name, misfit))
-        ignored = {*self.draft.ignored, *self._columns} - {*values, *texts}
+        roles = {name: self._role(name, identifier) for name in sorted(self._columns)}
+        reasons = self.draft.reasons | {
+            name: why for name, why in roles.items() if why not in (_VALUE, _TEXT)
+        }
         return msgspec.structs.replace(
             self.draft,
-            values=tuple(values),
-            texts=tuple(texts),
-            ignored=tuple(sorted(ignored)),
+            values=tuple(name for name, role in roles.items() if role == _VALUE),
+            texts=tuple(name for name, role in roles.items() if role == _TEXT),
+            ignored=tuple(sorted(reasons)),
+            reasons=reasons,
             identifier=identifier,
         )
+
+    def _role(self, name: str, identifier: str | None) -> str:
+        """Whether a column is a value or a text, or else why it is not used."""
+        column, stated = self._columns[name], self._stated
+        if name in (stated or ()):
+            return _VALUE
+        if name in self._request.link_keys:
+            return _TEXT
+        if column.is_empty or column.is_date:
+            return "empty" if column.is_empty else ANOTHER_DATE
+        if column.is_number(_MOSTLY):
+            return _VALUE if stated is None or name in self._request.known else "not named with --value"
+        if misfit := column.misfit(_MOSTLY):
+            self.notes.append(read_as_text(name, misfit))
+        if name == identifier:
+            return "identifies each event"
+        return "a different value in nearly every row" if self._varieties[name].is_unique else _TEXT
 
     def _identifies_events(self, name: str) -> bool:
         """Whether each of a column's values is on one row, or on copies of it."""
         variety = self._identifiers[name]
         if names.usual_columns([name], "identifier"):
-            return variety.distinct_share > 0.2 and variety.rows_per_value < 1.05
+            return variety.distinct_share > 0.2 and variety.rows_per_value < 1.02
         enough = variety.filled >= max(100, self.rows / 2)
         return enough and variety.distinct_share > 0.6 and variety.rows_per_value == 1
 
@@ -141,7 +149,9 @@ def _possible_identifiers(draft: LogSchema, request: Request) -> dict[str, Varie
     keys = [name for name in (draft.customer, draft.time, draft.event) if name]
     details = [name for name in (*draft.values, *draft.texts) if name not in request.known]
     codes = [name for name in draft.labels if name not in (*request.link_keys, *request.known)]
-    named = {name: Variety(name, keys) for tier in names.usual_tiers(codes, "identifier") for name in tier}
+    named = {
+        name: Variety(name, keys[:1]) for tier in names.usual_tiers(codes, "identifier") for name in tier
+    }
     others = [name for name in codes if name not in named and not names.names_a_visit(name)]
     return named | {name: Variety(name, keys + details) for name in others}
 

@@ -7,10 +7,9 @@ import msgspec
 
 from forewarn.columns.dates import check_timezone
 from forewarn.errors import InputError
-from forewarn.io.formats import Wanted
 from forewarn.io.matching import plain
 from forewarn.io.options import FileOptions
-from forewarn.io.raw import RawTable
+from forewarn.io.raw import RawTable, Wanted
 from forewarn.io.sources import Source
 from forewarn.logs.intake.keys import KeyChooser, KeyContents
 from forewarn.logs.intake.requests import TableRequest
@@ -94,7 +93,7 @@ class TableReader:
         usual = others / max(variety.distinct_share * variety.filled, 1)
         guests = tuple(sorted(key for key, rows in common.items() if others and rows >= _GUEST_TIMES * usual))
         self.notes += [
-            f"Left out the {common[key]:,} rows whose {customer!r} is {key!r}, which stands for unknown customers."
+            f"Left out the {common[key]:,} rows whose {customer!r} is {key!r}, as those of guests."
             for key in guests
         ]
         return guests
