@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from forewarn.api.backtesting import backtest as backtest
     from forewarn.api.demo import demo as demo
+    from forewarn.api.effect import effect as effect
     from forewarn.api.encoding import encode as encode
     from forewarn.api.features import window_features as window_features
     from forewarn.api.model import Model as Model
@@ -56,6 +57,7 @@ _HOMES = {
     "StepwiseClassifier": "estimators.stepwise_classifier",
     "backtest": "api.backtesting",
     "demo": "api.demo",
+    "effect": "api.effect",
     "encode": "api.encoding",
     "load": "api.model",
     "read_events": "logs.reading",

@@ -8,6 +8,7 @@ import pytest
 from samples import FEW, accounts, day, log_model, same_scores, shop, table_model
 
 import forewarn as fw
+from forewarn.io.sources import read_frame
 
 TIME = pl.col("timestamp")
 
@@ -18,7 +19,9 @@ def test_the_population_comes_highest_first():
     assert scores.columns == ["customer_id", "cutoff", "probability", "flagged"]
     assert set(scores["customer_id"]) == set(active["customer_id"])
     assert scores["probability"].is_sorted(descending=True)
-    assert (scores["flagged"] == (scores["probability"] >= log_model().fitted.rule.threshold)).all()
+    reaching = (scores["probability"] >= log_model().fitted.rule.threshold).sum()
+    assert scores["flagged"].is_sorted(descending=True)
+    assert scores["flagged"].sum() == min(reaching, len(scores) // 4) > 0
 
 
 @pytest.mark.filterwarnings("ignore::forewarn.InputWarning")
@@ -110,18 +113,17 @@ def test_unseen_levels_draw_a_warning_only_beyond_their_usual_share():
 
 def test_a_vanished_event_and_a_shifted_column_are_named():
     renamed = shop().with_columns(pl.col("event_type").replace("visit", "page_view"))
-    with pytest.warns(fw.InputWarning) as caught:
+    with pytest.raises(fw.InputError, match="'visit' has all but vanished"):
         log_model().score(renamed)
-    assert "'visit' has all but vanished" in str(caught[0].message)
     with pytest.warns(fw.InputWarning, match="most of all in age"):
-        table_model().score(accounts().with_columns(pl.col("age") * 12))
+        table_model().score(accounts().with_columns(pl.col("age") * 12), force=True)
 
 
 @pytest.mark.parametrize("use", ["baseline", "stepwise", "additive", "boosted", None])
 def test_contributions_sum_to_the_log_odds(use):
     fitted, table = table_model().fitted, accounts(seed=4)
     use = fitted.scorer.resolve(use)
-    raw = fw.inputs.sources.read_frame(table)
+    raw = read_frame(table)
     columns = fitted.scorer.complete(fitted.inputs.base(raw, fitted.readings, fitted.inputs.options), use)
     base, effects = fitted.scorer.contributions(columns, len(table), use)
     chances = table_model().score(table, use=use)["probability"].to_numpy()
@@ -148,7 +150,7 @@ def test_reasons_tell_the_values():
         (day(200) - times.max()) / timedelta(1),
         times.dt.date().unique().sort().diff().dt.total_days().mean(),
     )
-    assert reason == f"no event for {quiet:.0f} days; usually every {gap:.2g}"
+    assert reason == f"no event for {quiet:.0f} days; usually every {gap:.0f} days"
 
 
 @pytest.mark.parametrize(
@@ -156,16 +158,15 @@ def test_reasons_tell_the_values():
     [
         (
             "decayed",
-            r"recent [a-z ]*events: (almost none|\d+% below average|about average|[\d.]+ times the average)",
+            r"recent [a-z ]*events: (almost none|\d+% of the average|about average|[\d.]+ times the average)",
         ),
-        ("share", r"share of events that are .*: (none|\d+% \(average \d+%\))"),
-        ("count", r".*: \d+ \(average [\d.]+\)"),
+        ("share", r"(no \w+ events [\w ]+|\w+ events [\w ]+: \d+ of \d+ in all)"),
+        ("count", r"(no [\w ]+|.*: [1-9]\d*) \(average [\d.]+\)"),
     ],
 )
 def test_reasons_on_a_log_compare_with_the_average(measure, wording):
     scores = fw.train(shop(), fw.Churn("14d"), measures=[measure], **FEW).score(shop(), reasons=2)
     assert scores["reason_1"].str.contains(f"^{wording}$").mean() == 1
-    assert measure != "share" or scores["reason_2"].is_null().all()
 
 
 def test_a_reason_is_never_a_formula():

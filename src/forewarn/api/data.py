@@ -24,7 +24,7 @@ from forewarn.subscriptions.schema import Subscriptions
 Data: TypeAlias = Table | Log | Events | Subscriptions | Mapping[str, Table | Events | Subscriptions]
 """The main input: one table or log, or several tables by name."""
 
-_SIDE_INPUTS = ("test", "labels", "customers", "exclude", "rows")
+_SIDE_INPUTS = ("test", "labels", "customers", "exclude", "rows", "earlier", "scores")
 ROW = "forewarn row"
 """A passing column of each row's place in a pandas table, from which its index is restored."""
 
@@ -79,6 +79,12 @@ def open_table(data: Any, options: FileOptions) -> RawTable:
 def open_beside(data: Any, options: FileOptions) -> RawTable | None:
     """A table that comes with the main input."""
     return None if data is None else open_table(data, options.spellings)
+
+
+def open_each(sources: Any) -> list[RawTable]:
+    """Score files, each read alone, since one night's columns need not be another's."""
+    each = sources if isinstance(sources, list | tuple) else [] if sources is None else [sources]
+    return [open_table(file, NO_OPTIONS) for source in each for file in source_files(source) or [source]]
 
 
 def check_out(path: PathName | None, spec: Mapping[str, Any], table: bool = True) -> None:

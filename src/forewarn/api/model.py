@@ -2,13 +2,13 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 
 from forewarn.api.data import Data, PathName, check_out, deliver, file_options, input_of, is_spark, open_table
 from forewarn.api.results import Results
-from forewarn.api.scoring import open_scored_log, scores_of, write_scores
+from forewarn.api.scoring import campaign_of, open_scored_log, scores_of, write_scores
 from forewarn.errors import InputError
 from forewarn.findings.summary import Findings
 from forewarn.fitted.file import load_model, save_model
@@ -17,12 +17,16 @@ from forewarn.fitted.model import FittedModel
 from forewarn.fitted.rule import rule_from
 from forewarn.progress import announce
 from forewarn.scoring.predictions import Predictor
-from forewarn.spec import groups
+from forewarn.spec import campaigns, groups
 from forewarn.spec.checking import check_only, part
 from forewarn.spec.commands import Evaluate, Evaluating, Score, ScoreKeywords, Sql, SqlKeywords, TableInput
 from forewarn.spec.help import explained
 from forewarn.spec.project import resolved
-from forewarn.spec.types import Moment, Moments
+from forewarn.spec.types import Moment, Moments, Tables
+
+if TYPE_CHECKING:
+    from forewarn.campaigns.effect import Effect
+    from forewarn.campaigns.forecast import Forecast
 
 
 class Model:
@@ -57,10 +61,30 @@ class Model:
         spec = resolved("score", {**keywords, "at": at}, data)
         source, out = input_of(spec), spec.get("out")
         check_out(out, spec)
-        scores = scores_of(source, Predictor(self.fitted, spec.get("use"), spec.get("reasons", 0)), spec)
+        predictor = Predictor(self.fitted, spec.get("use"), spec.get("reasons", 0))
+        scores = scores_of(source, predictor, campaign := campaign_of(self.fitted, spec), spec)
         if is_spark(source):
             return scores
-        return deliver(scores, source) if out is None else write_scores(scores, source, out)
+        return deliver(scores, source) if out is None else write_scores(scores, source, out) | campaign.counts
+
+    @explained(campaigns.Forecast)
+    def forecast(self, data: Data | None = None, **keywords: Unpack[campaigns.Forecast]) -> "Forecast":
+        """Return the coming horizon's total, as `.expected`, with an 80% interval from `.low` to `.high`."""
+        from forewarn.api.forecast import forecast_of
+
+        return forecast_of(self.fitted, resolved("forecast", keywords, data))
+
+    @explained(campaigns.ModelEffect)
+    def effect(
+        self,
+        data: Data | None = None,
+        scores: Tables | None = None,
+        **keywords: Unpack[campaigns.ModelEffectKeywords],
+    ) -> "Effect":
+        """Compare the flagged who were contacted with those held back, by their outcomes in `data`."""
+        from forewarn.api.effect import model_effect
+
+        return model_effect(self.fitted, resolved("effect", {**keywords, "scores": scores}, data))
 
     @explained(Evaluate)
     def evaluate(self, data: Data | None = None, **keywords: Unpack[Evaluate]) -> Results:

@@ -24,7 +24,8 @@ from forewarn.logs.reading import Log
 from forewarn.outcomes.definitions import Target
 from forewarn.outcomes.labelling import label
 from forewarn.scoring.exclusions import flagged_rows, read_mark
-from forewarn.scoring.worth import LogWorth, UsualTotal, table_worth
+from forewarn.scoring.logs import SnapshotReader
+from forewarn.scoring.worth import UsualTotal, table_worth
 
 _MOST_UNKNOWN = 0.05
 _OUTCOMES = {"key": pl.String, "outcome": pl.Float64}
@@ -43,9 +44,8 @@ def first_flags(files: Sequence[RawTable], customer: str, dated: bool) -> pl.Dat
     return flags.sort("cutoff", maintain_order=True).unique("key", keep="first", maintain_order=True)
 
 
-def effect_on_log(
-    log: Log, target: Target, flags: pl.DataFrame, worth: LogWorth | None, force: bool
-) -> Effect:
+def effect_on_log(log: Log, reader: SnapshotReader, flags: pl.DataFrame, force: bool) -> Effect:
+    target, worth = reader.inputs.target, reader.worth
     if target.kind == "labels":
         raise InputError(
             "This model's outcome is not in its log. Join your labels to the flagged rows of the scores, and "
@@ -62,7 +62,7 @@ def effect_on_log(
     waiting = len(flags) - len(due)
     notes = [f"Left out {counted(waiting, 'customer')} whose horizon has not ended yet."] * bool(waiting)
     histories = (History(part) for part in log.parts())
-    found = pl.concat(pl.concat(_outcomes(history, target, due, worth)) for history in histories)
+    found = pl.concat(pl.concat(_outcomes(history, target, due, reader)) for history in histories)
     money = f"total {worth.name}" if isinstance(worth, UsualTotal) else None
     return _effect(due, found, target.reading, worth.name if worth else None, money, notes, force)
 
@@ -116,12 +116,12 @@ def _flags(scores: RawTable, customer: str, dated: bool) -> pl.DataFrame:
 
 
 def _outcomes(
-    history: History, target: Target, flags: pl.DataFrame, worth: LogWorth | None
+    history: History, target: Target, flags: pl.DataFrame, reader: SnapshotReader
 ) -> list[pl.DataFrame]:
     """What those of a log's part did in the horizon after their flag."""
-    found = []
+    found, worth = [], reader.worth
     for (cutoff,), flagged in flags.group_by("cutoff"):
-        everyone = label(history, target, [cutoff])
+        everyone = label(history, target, [cutoff], reader.contracts)
         labelled = everyone[history.keys(everyone.snapshots).is_in(flagged["key"].implode()).to_numpy()]
         snapshots = labelled.snapshots
         columns = {"key": history.keys(snapshots), "outcome": labelled.labels.astype(float)}

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import forewarn as fw
+from forewarn.cli import campaigns
 from forewarn.cli.options import Data, Saved, as_keywords, model_file, output, source, with_options
 from forewarn.cli.running import Run
 from forewarn.spec import commands, groups
@@ -144,6 +145,9 @@ def sql(model: Saved = None, **options: Any) -> None:
         model = model_file(model, keywords)
         out = output("sql", keywords, model) if "out" in resolved("sql", keywords) else None
         run.show_query(fw.load(model).to_sql(**keywords), out)
+
+
+app.add_typer(campaigns.app)
 
 
 def main() -> None:

@@ -33,6 +33,7 @@ from forewarn.outcomes.definitions import Labels, Outcome, Target
 from forewarn.outcomes.given_labels import GivenLabels
 from forewarn.outcomes.labelling import Labelled, label, population, silence
 from forewarn.progress import announce
+from forewarn.scoring.worth import LogWorth, held_out_worth
 from forewarn.subscriptions.contracts import Contracts
 
 _MOST_CUSTOMERS, _MOST_EVENTS, _BYTES_PER_EVENT = 300_000, 25_000_000, 160
@@ -81,6 +82,7 @@ class Cohort:
         self.census = self._usable(census)
         self._most_rows: int | None = None
         self.dropped: list[int] = []
+        self.worth: LogWorth | None = None
         source = outcome.source if isinstance(outcome, Labels) else labels
         if source is None:
             self.labeller = Labeller(self.target, self._cutoffs(cutoffs, after), None, contracts)
@@ -118,6 +120,7 @@ class Cohort:
             silent_days=silence(self.history, snapshots, target.activity) if target.kind == "churn" else None,
             segments=segments,
             horizon_days=target.horizon / DAY,
+            worth=held_out_worth(self.worth, self.history, snapshots),
             sample_share=self.share,
             later={
                 horizon / DAY: np.where(

@@ -35,3 +35,7 @@ class Dataset:
     """Of a log, the labelled cutoffs in order."""
     as_of: Callable[[int, int], "Dataset"] | None = None
     """Of a log, the dataset that holds out the cutoffs between two times, and learns from their past."""
+    development_cutoffs: np.ndarray | None = None
+    """Of a log, the cutoff of each of `development`'s rows for the first horizon."""
+    worth: str | None = None
+    """Of a log, the column that the worth of `outcomes` was read from."""

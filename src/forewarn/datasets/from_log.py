@@ -29,6 +29,7 @@ from forewarn.outcomes.definitions import Outcome
 from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.predictions import check_free
 from forewarn.scoring.rates import daily_rates, recent_counts
+from forewarn.scoring.worth import default_worth, log_worth
 from forewarn.spec.types import Moments, Names
 from forewarn.subscriptions.contracts import Contracts
 from forewarn.training.examples import Examples
@@ -47,6 +48,7 @@ class LogChoices:
     keep: Sequence[str] = ()
     roles: dict[str, str] | None = None
     force: bool = False
+    worth: str | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,10 @@ def log_dataset(log: Log, outcome: Outcome, choices: LogChoices, beside: Beside)
         table = CustomerTable(beside.customers, cohort, choices.as_of, choices.roles, beside.drop)
         made.examples = table.added_to(made.examples, choices.keep)
         sources |= table.sources
+    if worth := choices.worth or default_worth(cohort.target, cohort.contracts):
+        cohort.worth = log_worth(
+            worth, log, cohort.target, beside.customers, table.schema if table else None, cohort.contracts
+        )
     answers = Answers(choices.keep, choices.force, sources)
     splits = _Splits(cohort, made)
     inputs = _inputs(cohort, made, table, splits.intervals)
@@ -106,6 +112,8 @@ def log_dataset(log: Log, outcome: Outcome, choices: LogChoices, beside: Beside)
             baseline,
             answers=answers,
             later=later,
+            development_cutoffs=splits.cutoffs[splits.cutoffs + cohort.target.horizon <= first],
+            worth=worth,
         )
 
     return replace(

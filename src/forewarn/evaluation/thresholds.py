@@ -1,5 +1,6 @@
 """The flagging rule for a user who has not chosen one."""
 
+import math
 from decimal import ROUND_FLOOR, Context, Decimal
 
 import numpy as np
@@ -7,11 +8,12 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from forewarn.evaluation.arrays import aligned, as_probabilities
+from forewarn.evaluation.backtest import Backtest
 from forewarn.evaluation.ranking import class_rankings
 from forewarn.fitted.rule import Rule
 
 _EVEN_ODDS, _LEAST_SHARE = 0.5, 0.02
-_MOST_ON_A_LOG, _SHARE_OF_AMOUNTS = 0.25, 0.1
+_MOST_ON_A_LOG, _HEADROOM, _SHARE_OF_AMOUNTS = 0.25, 1.1, 0.1
 _THREE_DIGITS_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
 
 
@@ -26,6 +28,18 @@ def usual_rule(
         return None if classes else Rule(share=_SHARE_OF_AMOUNTS)
     rule = default_rule(labels, predictions, weights)
     return replace(rule, cap=_MOST_ON_A_LOG) if on_log else rule
+
+
+def held_to(rule: Rule | None, backtest: Backtest) -> Rule | None:
+    """The rule, with its cap lowered to just above the largest share that the backtest flagged at a cutoff.
+
+    That changes none of the backtest's flags, and the saved model's lists stay as long as the report says.
+    """
+    if rule is None or rule.cap is None or backtest.decision is None:
+        return rule
+    shares = [(each.flagged or 0) / each.rows for each in backtest.by_cutoff]
+    largest = _HEADROOM * max([*shares, backtest.decision.share_flagged])
+    return replace(rule, cap=min(rule.cap, max(math.ceil(100 * largest) / 100, _LEAST_SHARE)))
 
 
 def default_rule(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None) -> Rule:

@@ -23,10 +23,10 @@ from forewarn.outcomes.cutoffs import check_scorable, parse_cutoffs
 from forewarn.outcomes.labelling import population
 from forewarn.progress import announce
 from forewarn.scoring.campaign import Campaign
-from forewarn.scoring.ordering import in_order
 from forewarn.scoring.predictions import Predictor, side_by_side
 from forewarn.scoring.rows import ChosenRows, without_events
 from forewarn.scoring.watch import Watch
+from forewarn.scoring.worth import LogWorth, log_worth, value_column, with_worth
 from forewarn.subscriptions.contracts import Contracts
 
 _SCORES_SHARE = 0.05
@@ -34,13 +34,19 @@ _SCORES_SHARE = 0.05
 
 
 def schema_to_read(
-    inputs: LogInputs, names: Collection[str], carry: Sequence[str], *beside: RawTable | None
+    inputs: LogInputs,
+    names: Collection[str],
+    carry: Sequence[str],
+    *beside: RawTable | None,
+    worth: str | None = None,
 ) -> LogSchema:
     """The log's columns that the features need, and those to carry that the customer table lacks."""
     schema = inputs.schema_for(names)
     known = list(
         dict.fromkeys([*(name for table in beside if table for name in table.frame.columns), *schema.labels])
     )
+    if worth and not matching(worth, known) and (amount := value_column(worth, inputs.schema.values)):
+        schema = replace(schema, values=tuple(dict.fromkeys([*schema.values, amount])))
     return replace(schema, texts=(*schema.texts, *(name for name in carry if not matching(name, known))))
 
 
@@ -54,6 +60,7 @@ class SnapshotReader:
     from_log: Sequence[str]
     contracts: Contracts | None = None
     from_contracts: Sequence[str] = ()
+    worth: LogWorth | None = None
 
     @classmethod
     def of(
@@ -64,6 +71,7 @@ class SnapshotReader:
         carry: Sequence[str],
         customers: RawTable | None,
         contracts: Contracts | None = None,
+        worth: str | None = None,
     ) -> "SnapshotReader":
         columns = inputs.attributes_in(names)
         if columns and customers is None:
@@ -79,7 +87,9 @@ class SnapshotReader:
         rest = [name for name in carry if name not in from_table]
         own = [name for name in rest if contracts and matching(name, contracts.raw.frame.columns)]
         from_log = [matching(name, log.schema.labels) or name for name in rest if name not in own]
-        return cls(inputs, names, attributes, from_log, contracts, own)
+        sources = customers, inputs.attributes, contracts, inputs.schema.values
+        money = log_worth(worth, log, inputs.target, *sources) if worth else None
+        return cls(inputs, names, attributes, from_log, contracts, own, money)
 
     def base(self, history: History, snapshots: Snapshots) -> dict[str, np.ndarray]:
         return self.inputs.base(history, snapshots, self.names, self.attributes, self.contracts)
@@ -119,7 +129,8 @@ class PartScorer:
             base |= feature_columns(history, snapshots, reasons.extra_features if reasons else [])
             later = inputs.changes(history, snapshots, contracts)
             columns = [*self.predictor(base, len(snapshots), later), *self.reader.carried(history, snapshots)]
-            yield side_by_side([*history.frame(snapshots), *columns])
+            scores, worth = side_by_side([*history.frame(snapshots), *columns]), self.reader.worth
+            yield with_worth(scores, worth.at(history, snapshots)) if worth else scores
 
 
 def scoring_cutoffs(log: Log, at: Any, horizon: int) -> list[int]:
@@ -130,11 +141,13 @@ def scoring_cutoffs(log: Log, at: Any, horizon: int) -> list[int]:
 
 
 def score_log(log: Log, scorer: PartScorer, campaign: Campaign) -> Iterator[pl.DataFrame]:
-    """At least one frame. By cutoff, and highest probability first."""
+    """At least one frame. By cutoff, and highest score or money at risk first."""
     announce("Scoring")
-    marked = (campaign.marked(scores, log.schema.customer) for scores in _watched_scores(log, scorer))
-    for band in in_order(marked, int(_SCORES_SHARE * memory_cap(log.origin.memory))):
-        yield campaign.flagged(band.scores, band.ahead, band.total)
+    room, everyone = (
+        int(_SCORES_SHARE * memory_cap(log.origin.memory)),
+        (p.customer_keys for p in log.parts()),
+    )
+    yield from campaign.ranked(_watched_scores(log, scorer), log.schema.customer, room, everyone)
 
 
 def _watched_scores(log: Log, scorer: PartScorer) -> Iterator[pl.DataFrame]:

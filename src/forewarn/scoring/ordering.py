@@ -1,7 +1,9 @@
-"""Put a log's scores in order, through temporary files if they do not fit in memory."""
+"""Put a log's scores in order, through temporary files if they do not fit in memory.
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+Polars' own sort will not do: its memory grows with the rows, and can be limited only for the whole process.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, pairwise
 
@@ -13,28 +15,23 @@ from forewarn.io.scratch import Scratch
 _GROUPS_PER_RUN, _MARKS_PER_RUN = 100, 1_000
 
 
-@dataclass(frozen=True)
-class Band:
-    """Consecutive scores of one cutoff, with `ahead` of its `total` before them."""
+def in_order(frames: Iterable[pl.DataFrame], room: int, by: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """Sort by cutoff, then from the highest to the lowest `by` these columns, then by customer.
 
-    scores: pl.DataFrame
-    ahead: int
-    total: int
-
-
-def in_order(frames: Iterable[pl.DataFrame], room: int) -> Iterator[Band]:
-    """By cutoff, highest probability first, then by customer. About `room` bytes are held at a time."""
+    All the frames are read before the first is given, and about `room` bytes are held at a time.
+    """
     runs = _runs(frames, room)
     first = next(runs)
-    if first.estimated_size() > room:
-        yield from _through_disk(chain([first], runs))
-        return
-    for scores in _by_cutoff(first):
-        yield Band(_sorted(scores), 0, len(scores))
+    for scores in _through_disk(chain([first], runs), by[0]) if first.estimated_size() > room else [first]:
+        customer = scores.to_series(0)
+        by_customer = scores if customer.is_sorted() else scores.sort(customer.name)
+        several = ["cutoff"] * (scores["cutoff"].min() != scores["cutoff"].max())
+        falling = [False] * len(several) + [True] * len(by)
+        yield by_customer.sort(*several, *by, descending=falling, nulls_last=True, maintain_order=True)
 
 
 def _runs(frames: Iterable[pl.DataFrame], room: int) -> Iterator[pl.DataFrame]:
-    """Each is larger than `room`, but for the last."""
+    """Join the frames into runs that are each larger than `room`, but for the last."""
     held = list[pl.DataFrame]()
     for frame in frames:
         held.append(frame)
@@ -45,30 +42,18 @@ def _runs(frames: Iterable[pl.DataFrame], room: int) -> Iterator[pl.DataFrame]:
         yield run
 
 
-def _through_disk(runs: Iterable[pl.DataFrame]) -> Iterator[Band]:
-    """The runs are sorted, so a range of probabilities reads only a few row groups of each."""
+def _through_disk(runs: Iterable[pl.DataFrame], by: str) -> Iterator[pl.DataFrame]:
+    """Give the rows band by band. The runs are sorted, so a band reads only a few row groups of each."""
     scratch, paths, marks = Scratch(), [], []
     for run in filter(len, runs):
-        run = run.sort("cutoff", "probability")
+        run = run.sort("cutoff", by)
         paths.append(scratch.keep(partial(run.write_parquet, row_group_size=len(run) // _GROUPS_PER_RUN + 1)))
-        marks.append(run["probability"].gather_every(len(run) // _MARKS_PER_RUN + 1).to_numpy())
+        marks.append(run[by].gather_every(len(run) // _MARKS_PER_RUN + 1).fill_null(0).to_numpy())
     inner = np.unique(np.quantile(np.concatenate(marks), np.linspace(0, 1, len(paths) + 1)[1:-1]))
+    bands = [
+        pl.col(by).is_between(low, high, "right") for high, low in pairwise([np.inf, *inner[::-1], -np.inf])
+    ]
     every = pl.scan_parquet(paths, glob=False)
-    for cutoff, total in every.group_by("cutoff").len().sort("cutoff").collect().iter_rows():
-        ahead = 0
-        for high, low in pairwise([np.inf, *inner[::-1], -np.inf]):
-            inside = pl.col("probability").is_between(low, high, "right")
-            scores = every.filter(inside, cutoff=cutoff).collect()
-            yield Band(_sorted(scores), ahead, total)
-            ahead += len(scores)
-
-
-def _by_cutoff(scores: pl.DataFrame) -> list[pl.DataFrame]:
-    several = scores["cutoff"].min() != scores["cutoff"].max()
-    return scores.sort("cutoff", maintain_order=True).partition_by("cutoff") if several else [scores]
-
-
-def _sorted(scores: pl.DataFrame) -> pl.DataFrame:
-    customer = scores.to_series(0)
-    by_customer = scores if customer.is_sorted() else scores.sort(customer.name)
-    return by_customer.sort("probability", descending=True, maintain_order=True)
+    for cutoff in every.select(pl.col("cutoff").unique().sort()).collect(engine="streaming").to_series():
+        for inside in (*bands, pl.col(by).is_null()):
+            yield every.filter(inside, cutoff=cutoff).collect()

@@ -28,9 +28,11 @@ class OwnNames:
 
     def feature(self, feature: Feature) -> Feature:
         """A copy to take words from. It names events and columns that the log lacks, so it has no values."""
-        types = tuple(self._names.get(name, name) for name in feature.stream.types)
-        column = feature.column and self._names.get(feature.column, feature.column)
-        return replace(feature, stream=replace(feature.stream, types=types), column=column)
+        stream, names = feature.stream, self._names
+        column = feature.column and (names.get(feature.column) or self.text(feature.own_column))
+        types = tuple(map(self.text, stream.types))
+        stream = replace(stream, types=types, table=stream.table and self.text(stream.table))
+        return replace(feature, stream=stream, column=column)
 
 
 def window_words(feature: Feature, span: int) -> str:

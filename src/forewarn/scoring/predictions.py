@@ -49,6 +49,12 @@ class Predictor:
         series = [pl.Series(name, values) for name, values in outputs.items()]
         return [*series, *(self.reasons(columns, rows) if self.reasons else ())]
 
+    def within(self, span: int) -> "Predictor":
+        """The same for a log of this length, which no reason's window is then called longer than."""
+        if self.reasons:
+            self.reasons = Reasons(self.model, self.use, self.reasons.count, span)
+        return self
+
 
 def check_free(*identifiers: str) -> None:
     """Before training, since an identifier is written beside the scores under its own name."""

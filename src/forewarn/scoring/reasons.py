@@ -1,155 +1,154 @@
-"""Each row's main drivers in plain words, from exact contributions.
+"""Tell what raises each customer's score the most, in plain words.
 
-Contributions are added up by topic, so that five windows of the same purchases make one reason. A topic is
-told through the column that contributes most to it.
+Contributions are added up by topic. Each of the leading topics is then told through one of its columns.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Hashable
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
-from msgspec.structs import replace
 
+from forewarn.evaluation.drift import Profile
 from forewarn.features.measures import Feature
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
-from forewarn.fitted.predictors import Columns
-from forewarn.fitted.row_summaries import STATISTICS
-from forewarn.fitted.table_inputs import TableInputs
-from forewarn.io.outputs import as_text
+from forewarn.fitted.predictors import Columns, Step
+from forewarn.parallel import kernel
+from forewarn.scoring.topics import plainness, sources_of, topics_of
+from forewarn.scoring.wording import Figure, Phrase, Wording, Wordings, levels_of, plain_features
 
-_SILENCE = ("recency", "overdue")
-_TOPICS = dict.fromkeys(_SILENCE, "silence") | {"tenure": "tenure", "share": "share", "trend": "trend"}
-_SHARES = ("share", "day_share", "regularity")
-_FADING = {"decayed": "recent {}: ", "decayed_days": "recent days with {}: "}
+__all__ = ["LEAST_CONTRIBUTION", "Reasons", "levels_of", "warning_signs"]
 
-
-def levels_of(inputs: LogInputs | TableInputs, names: Collection[str]) -> dict[str, tuple[str, ...]]:
-    """Of the base columns that are categories."""
-    if isinstance(inputs, TableInputs):
-        return {column.name: column.levels for column in inputs.columns if column.categorical}
-    texts = {f.name: inputs.levels[f.column] for f in inputs.using(names) if f.is_level and f.column}
-    return texts | {
-        column.name: column.levels for column in inputs.attributes_in(names) if column.categorical
-    }
+LEAST_CONTRIBUTION = 0.02
+"""A topic that raises the odds, or an amount, by less than about 2% is no reason."""
+_LEAST_RISE, _ROWS_FOR_SIGNS = 0.05, 40_000
 
 
 class Reasons:
-    def __init__(self, model: FittedModel, use: str, count: int) -> None:
-        self.model, self.use, self.count = model, use, count
-        inputs, needed = model.inputs, model.scorer.base_columns(use)
-        self.derived = {column.name: column for column in model.scorer.derived}
-        self.features = {f.name: f for f in (inputs.using(needed) if isinstance(inputs, LogInputs) else ())}
-        columns = inputs.attributes_in(needed) if isinstance(inputs, LogInputs) else inputs.columns
-        self.columns = {column.name: column for column in columns}
-        self.levels = levels_of(inputs, needed)
+    """The `count` topics with the greatest totals are told, with ties going to the earlier topic.
 
-    @property
-    def extra_features(self) -> list[Feature]:
-        """What a silence is told with."""
-        silences = (feature for feature in self.features.values() if feature.measure in _SILENCE)
-        return [
-            replace(feature, measure=measure) for feature in silences for measure in ("recency", "gap_mean")
-        ]
+    A topic is told through the column whose contribution times its `plainness` is positive and the greatest,
+    among those whose value is one of its `warning_signs`. A topic with no such column is passed over.
+    """
+
+    def __init__(self, model: FittedModel, use: str, count: int, span: int | None = None) -> None:
+        """`span` is the length of the log that is scored, and defaults to that of the training log."""
+        self.model, self.use, self.count = model, use, count
+        inputs, scorer, names = model.inputs, model.scorer, model.names
+        columns, derived = scorer.columns(use), {column.name: column for column in scorer.derived}
+        features = {f.name: f for f in (inputs.using(columns) if isinstance(inputs, LogInputs) else ())}
+        wordings = Wordings(model, span)
+        self.topics = topics_of(inputs, scorer.derived, columns, model.readings, names)
+        self.plainness = {name: plainness(features.get(name)) for name in columns}
+        self.warning_signs: dict[str, Step] = {step.column: step for step in model.warning_signs}
+        """Each is 1 at the values that may be told. A column that has none may be told at any value."""
+        self.wordings = {name: [wordings.of(each) for each in sources_of(name, derived)] for name in columns}
+        """A column that is made of two categories has two wordings, which are joined by " and "."""
+        plain = (other for feature in features.values() for other in plain_features(feature))
+        self.extra_features: list[Feature] = [f for f in dict.fromkeys(plain) if f.name not in features]
+        """The features that the wordings read, beside those that the model does."""
 
     def __call__(self, columns: Columns, rows: int) -> list[pl.Series]:
-        """Only what raises the probability is a reason, so a row may have fewer than were asked for."""
+        """Only what raises the score is a reason, so a row may have fewer than were asked for."""
         effects = self.model.scorer.contributions(columns, rows, self.use)[1]
-        names, topics = list(effects), defaultdict(list)
-        for place, name in enumerate(names):
-            topics[self._topic(name)].append(place)
-        totals, leaders = np.zeros((2, len(topics) + self.count, rows))
-        for topic, places in enumerate(topics.values()):
-            members = np.array([effects[names[place]] for place in places])
-            totals[topic], leaders[topic] = members.sum(axis=0), np.array(places)[members.argmax(axis=0)]
-        ranked = np.argsort(-totals, axis=0, kind="stable")[: self.count]
-        chosen = np.take_along_axis(np.where(totals > 0, leaders, -1), ranked, axis=0).astype(int)
-        return [self._told(f"reason_{n}", picks, names, columns) for n, picks in enumerate(chosen, 1)]
+        totals = np.full((len(self.topics) + 1, rows), LEAST_CONTRIBUTION)
+        tellers, names = np.full(totals.shape, -1, np.int32), list(self.wordings)
+        places = {name: place for place, name in enumerate(names)}
+        for topic, total, teller in zip(self.topics, totals[1:], tellers[1:]):
+            total[:], best = 0, np.zeros(rows)
+            for name in topic.columns:
+                signs = self.warning_signs.get(name, Step(name, (), (1.0,), 1.0))
+                edges, allowed = np.array(signs.thresholds, float), np.array([*signs.values, signs.missing])
+                column = np.require(columns[name], np.float64, ["C", "W"]), effects[name], edges, allowed
+                _add_column(*column, self.plainness[name], places[name], total, best, teller)
+            total[teller < 0] = 0
+        reasons, everyone = [], np.arange(rows)
+        for number in range(1, self.count + 1):
+            leaders = totals.argmax(axis=0)
+            totals[leaders, everyone] = LEAST_CONTRIBUTION
+            reasons.append(self._told(tellers[leaders, everyone], names, columns).alias(f"reason_{number}"))
+        return reasons
 
-    def _sources(self, name: str) -> tuple[str, ...]:
-        column = self.derived.get(name)
-        return (name,) if column is None or column.kind in STATISTICS else column.sources
-
-    def _topic(self, name: str) -> Hashable:
-        sources = self._sources(name)
-        if feature := self.features.get(sources[0]):
-            kind = "gaps" if feature.measure.startswith("gap_") else _TOPICS.get(feature.measure)
-            # One type's share rising is another's falling.
-            return kind if kind == "share" else (feature.stream, feature.column, feature.is_level, kind)
-        return tuple(self.columns[name].source if name in self.columns else name for name in sources)
-
-    def _told(self, title: str, picks: np.ndarray, names: list[str], columns: Columns) -> pl.Series:
-        told = pl.Series(title, dtype=pl.String).extend_constant(None, len(picks))
-        for place in np.unique(picks[picks >= 0]):
-            rows = np.flatnonzero(picks == place)
-            phrases = [self._phrase(source, columns, rows) for source in self._sources(names[place])]
-            told = told.scatter(rows, pl.select(pl.concat_str(phrases, separator=" and ")).to_series())
-        return told
-
-    def _phrase(self, name: str, columns: Columns, rows: np.ndarray) -> pl.Expr:
-        feature = self.features.get(name)
-        if feature and feature.measure in _SILENCE:
-            quiet, gap = (columns[replace(feature, measure=m).name][rows] for m in ("recency", "gap_mean"))
-            noun, days = feature.stream.noun, _number(quiet, 2)
-            usually = pl.format("; usually every {}", _number(gap, 2)).fill_null("")
-            unit = pl.when(days == "1").then(pl.lit(" day")).otherwise(pl.lit(" days"))
-            told = pl.when(pl.lit(pl.Series(quiet < 1))).then(pl.lit(f"latest {noun} within the last day"))
-            return told.otherwise(pl.lit(f"no {noun} for ") + days + unit + usually).fill_null(
-                pl.lit(f"no {noun} on record")
-            )
-        reading = as_text(self.derived[name].reading if name in self.derived else self.model.readings[name])
-        values = columns[name][rows]
-        if feature and not feature.is_level:
-            return self._measured(feature, values)
-        if name in self.levels:
-            levels = pl.Series([level or "missing" for level in self.levels[name]] + ["new to the model"])
-            text = pl.lit(levels.gather(pl.Series(values, nan_to_null=True).cast(pl.Int64)))
-        elif (
-            name in self.columns
-            and self.columns[name].part == "days"
-            and not isinstance(self.model.inputs, LogInputs)
-        ):
-            text = pl.lit(pl.Series(values, nan_to_null=True).cast(pl.Int32).cast(pl.Date).cast(pl.String))
-        else:
-            text = _number(values, 3)
-        return pl.lit(f"{reading}: ") + text.fill_null("none" if feature else "missing")
-
-    def _measured(self, feature: Feature, values: np.ndarray) -> pl.Expr:
-        """Beside its mean among the customers of the training log's last cutoffs."""
-        mean = self.model.profiles[feature.name]["mean"]
-        if feature.measure in _FADING:
-            # A fading count has no unit that a reader would know, so only its level is told.
-            ratio = pl.lit(pl.Series(values / (mean or 1.0)))
-            level = (
-                pl.when(ratio < 0.1).then(pl.lit("almost none"))
-                .when(ratio < 0.95).then(_percent(1 - ratio) + " below average")
-                .when(ratio <= 1.05).then(pl.lit("about average"))
-                .otherwise(ratio.round(1).cast(pl.String).str.strip_suffix(".0") + " times the average")
-            )  # fmt: skip
-            return pl.lit(_FADING[feature.measure].format(feature.stream.nouns)) + level
-        value, average = (
-            _percent(pl.lit(pl.Series(figures, nan_to_null=True)))
-            if feature.measure in _SHARES
-            else _number(figures, 3)
-            for figures in (values, np.full(len(values), mean, float))
-        )
-        told = value + (" (average " + average + ")").fill_null("")
-        unknown = "too few to tell" if feature.measure.startswith(("std", "gap_")) else "none"
-        return pl.lit(f"{as_text(feature.reading)}: ") + told.fill_null(unknown)
+    def _told(self, tellers: np.ndarray, names: list[str], columns: Columns) -> pl.Series:
+        """Each row's reason, through the column at that place in `names`, or none for a place of -1."""
+        texts, places, count = [pl.Series([None], dtype=pl.String)], np.zeros(len(tellers), np.int64), 1
+        for teller in np.flatnonzero(np.bincount(tellers + 1)[1:]):
+            rows = np.flatnonzero(tellers == teller)
+            first, *others = (_filled(wording, columns, rows) for wording in self.wordings[names[teller]])
+            texts.append(sum((" and " + other for other in others), first))
+            places[rows] = count + np.arange(len(rows))
+            count += len(rows)
+        return pl.concat(texts, rechunk=True).gather(places)
 
 
-def _percent(share: pl.Expr) -> pl.Expr:
-    whole = (100 * share).round().cast(pl.Int64)
-    return pl.when((whole == 0) & (share > 0)).then(pl.lit("under 1%")).otherwise(whole.cast(pl.String) + "%")
+def warning_signs(
+    columns: Columns, profiles: Mapping[str, Profile], labels: np.ndarray, weights: np.ndarray
+) -> tuple[Step, ...]:
+    """For each profiled column, the ranges in which the outcome was higher than elsewhere in training.
+
+    Beside its relatives, a column can raise a score at a value that is harmless by itself, such as a long
+    record of activity beside a quiet month. Told as a reason, that would read as the opposite of the cause.
+    """
+    some = slice(None, None, len(labels) // _ROWS_FOR_SIGNS + 1)
+    outcomes, weights = labels[some] * weights[some], weights[some]
+    usual = outcomes.sum() / weights.sum()
+    raised = usual + _LEAST_RISE * (usual * (1 - usual) if labels.max() <= 1 else usual)
+    steps = []
+    for name, profile in profiles.items():
+        values, count = columns[name][some], len(profile.edges) + 2
+        # Halfway to the next float32, so that a value on an edge is on the same side at either precision.
+        single = np.array(profile.edges, np.float32)
+        edges = (single.astype(float) + np.nextafter(single, np.inf)) / 2
+        bins = np.where(np.isnan(values), count - 1, np.searchsorted(edges, values))
+        signs = np.bincount(bins, outcomes, count) >= raised * np.bincount(bins, weights, count)
+        steps.append(Step(name, tuple(edges.tolist()), tuple(map(float, signs[:-1])), float(signs[-1])))
+    return tuple(steps)
 
 
-def _number(values: np.ndarray, digits: int) -> pl.Expr:
-    """Whole if it has that many digits already."""
-    number = pl.lit(pl.Series(values.astype(np.float64), nan_to_null=True))
-    rounded = (
-        pl.when(number.abs() >= 10 ** (digits - 1))
-        .then(number.round())
-        .otherwise(number.round_sig_figs(digits))
+@kernel
+def _add_column(
+    values: np.ndarray,
+    effects: np.ndarray,
+    edges: np.ndarray,
+    allowed: np.ndarray,
+    plainness: float,
+    place: int,
+    total: np.ndarray,
+    best: np.ndarray,
+    teller: np.ndarray,
+) -> None:
+    """Add a column to its topic's total, and make it the teller of the rows where it leads so far."""
+    for row in range(len(total)):
+        total[row] += effects[row]
+        if effects[row] * plainness > best[row]:
+            step = -1 if np.isnan(values[row]) else np.searchsorted(edges, values[row])
+            if allowed[step]:
+                best[row], teller[row] = effects[row] * plainness, place
+
+
+def _filled(wording: Wording, columns: Columns, rows: np.ndarray) -> pl.Series:
+    figures = (part.column for phrase in wording for part in phrase.parts if isinstance(part, Figure))
+    sides = (side for phrase in wording for pair in phrase.below for side in pair if isinstance(side, str))
+    values = pl.DataFrame(
+        pl.Series(name, columns[name][rows], pl.Float64, nan_to_null=True) for name in {*figures, *sides}
     )
-    return rounded.cast(pl.String).str.strip_suffix(".0")
+    return pl.select(pl.coalesce(_phrase(phrase, values) for phrase in wording)).to_series()
+
+
+def _phrase(phrase: Phrase, values: pl.DataFrame) -> pl.Expr:
+    """It is null where the phrase does not apply."""
+    text = pl.concat_str(
+        pl.lit(part) if isinstance(part, str) else _figure(part, pl.lit(values[part.column]))
+        for part in phrase.parts
+    )
+    pairs = [[pl.lit(values[x] if isinstance(x, str) else x) for x in pair] for pair in phrase.below]
+    return pl.when(lesser < greater for lesser, greater in pairs).then(text) if pairs else text
+
+
+def _figure(figure: Figure, value: pl.Expr) -> pl.Expr:
+    if figure.levels:
+        return value.cast(pl.Int64).replace_strict(dict(figure.levels), default=None, return_dtype=pl.String)
+    if figure.date:
+        return value.cast(pl.Int32).cast(pl.Date).cast(pl.String)
+    rounded = (value * figure.scale).round(figure.decimals, "half_away_from_zero")
+    return rounded.cast(pl.String).str.strip_suffix(".0").replace("-0", "0")

@@ -14,11 +14,12 @@ from forewarn.fitted.derived import Derived
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.row_summaries import STATISTICS
 from forewarn.fitted.table_inputs import TableInputs
+from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.own_names import OwnNames
 
 SILENCES = ("recency", "overdue")
 _PLAINEST_FIRST = ("count", "active_days", "orders", "recency", "sum", "mean", "latest", "tenure", "gap_mean")
-_PROXIES = ("overdue", "day_share", "regularity", "trend", "intensity", "share", "clumpiness")
+_PROXIES = ("overdue", "day_share", "regularity", "trend", "intensity", "share", "clumpiness", "per_distinct")
 
 
 @dataclass(frozen=True)
@@ -41,25 +42,28 @@ def topics_of(
     readings: Mapping[str, str],
     names: Mapping[str, str] | None = None,
 ) -> list[Topic]:
-    """Put each of a model's `columns` in one topic.
+    """Put each of a model's `columns` in one topic, but for the one that says which horizon is meant.
 
     `readings` has the words for each base column, and `names` the user's own words for events and columns.
     """
     made, own = {column.name: column for column in derived}, OwnNames(names or {})
     features = {f.name: f for f in inputs.features} if isinstance(inputs, LogInputs) else {}
-    in_table = inputs.attributes_in(readings) if isinstance(inputs, LogInputs) else inputs.columns
+    in_table = inputs.side_columns(readings) if isinstance(inputs, LogInputs) else inputs.columns
     origins = {column.name: column.source for column in in_table}
+    contracts = _subscription_subjects(inputs)
     one_stream = len({feature.stream for feature in features.values()}) == 1
 
     def subject(source: str) -> str:
         if source in features:
             return _subject(own.feature(features[source]), one_stream)
+        if source in contracts:
+            return own.text(contracts[source])
         if source in made:
             return made[source].reading.removeprefix(f"{made[source].kind} of ")
         return own.of(source) or own.text(origins.get(source) or readings[source])
 
     members = defaultdict(list)
-    for name in columns:
+    for name in (name for name in columns if name != INTERVAL):
         members[" and ".join(dict.fromkeys(map(subject, sources_of(name, made))))].append(name)
     topics = []
     for title, held in members.items():
@@ -88,12 +92,12 @@ def plainness(feature: Feature | None) -> float:
 
 def _subject(feature: Feature, one_stream: bool) -> str:
     """Activity as a whole has several topics. One type of event among others is a single topic."""
-    overall = _is_overall(feature.stream)
+    overall, column = _is_overall(feature.stream), feature.own_column
     nouns = "activity" if overall else feature.stream.nouns
-    if feature.column and feature.measure != "orders":
-        if feature.measure == "distinct":
-            return f"variety of {feature.column}"
-        return feature.column if overall or one_stream else f"{feature.column} of {nouns}"
+    if column and feature.measure != "orders":
+        if feature.measure in ("distinct", "per_distinct"):
+            return f"variety of {column}"
+        return column if overall or one_stream else f"{column} of {feature.stream.table or nouns}"
     if not (overall or one_stream):
         return nouns
     one = nouns.removesuffix("s")
@@ -106,8 +110,17 @@ def _subject(feature: Feature, one_stream: bool) -> str:
     return f"frequency of {nouns}"
 
 
+def _subscription_subjects(inputs: LogInputs | TableInputs) -> dict[str, str]:
+    """The subscriptions' measures that are one thing seen in several ways."""
+    if not isinstance(inputs, LogInputs) or (schema := inputs.subscriptions) is None:
+        return {}
+    subjects = dict.fromkeys(("tenure", "age", "since_change"), "time subscribed")
+    subjects |= dict.fromkeys(("amount_change", "amount_growth"), f"change in {schema.amount}")
+    return {schema.feature(measure): subject for measure, subject in subjects.items()}
+
+
 def _is_overall(stream: Stream) -> bool:
-    return stream.excluding or len(stream.types) != 1
+    return stream.table is None and (stream.excluding or len(stream.types) != 1)
 
 
 def _rank(feature: Feature | None) -> tuple[int, bool]:

@@ -62,9 +62,7 @@ def levels_of(inputs: LogInputs | TableInputs, names: Collection[str]) -> dict[s
     if isinstance(inputs, TableInputs):
         return {column.name: column.levels for column in inputs.columns if column.categorical}
     texts = {f.name: inputs.levels[f.column] for f in inputs.using(names) if f.is_level and f.column}
-    return texts | {
-        column.name: column.levels for column in inputs.attributes_in(names) if column.categorical
-    }
+    return texts | {column.name: column.levels for column in inputs.side_columns(names) if column.categorical}
 
 
 def plain_features(feature: Feature) -> list[Feature]:
@@ -73,7 +71,7 @@ def plain_features(feature: Feature) -> list[Feature]:
         return [replace(feature, measure=measure) for measure in ("recency", "gap_mean")]
     count = replace(feature, measure="count", scale=0)
     if feature.measure == "share":
-        return [count, replace(count, stream=ANY)]
+        return [count, replace(count, stream=feature.stream.whole)]
     return [replace(count, far=feature.scale), count] if feature.measure == "trend" else []
 
 
@@ -87,7 +85,7 @@ class Wordings:
         self._levels = levels_of(inputs, readings)
         self._log = inputs if isinstance(inputs, LogInputs) else None
         self._features = {f.name: f for f in (self._log.features if self._log else ())}
-        in_table = inputs.attributes_in(readings) if isinstance(inputs, LogInputs) else inputs.columns
+        in_table = inputs.side_columns(readings) if isinstance(inputs, LogInputs) else inputs.columns
         self._columns = {column.name: column for column in in_table}
         self._span = span or (self._log.end - self._log.start if self._log else 0)
 
@@ -155,12 +153,12 @@ class Wordings:
             average = "" if mean is None else f" (average {percent(mean)})"
             return _say(label, Figure(name, 1, 100), "%" + average), _say(label, "none")
         told = self._beside_average(name, label)
-        unrecorded = _say(f"no {self._own.feature(feature).column} on record {window}")
+        unrecorded = _say(f"no {self._own.feature(feature).own_column} on record {window}")
         if measure in _COUNTS:
             return Phrase(told.parts, ((0, name),)), _say(f"no {nouns} {window}", told.parts[-1])
         if measure == "distinct":
             return Phrase(told.parts, ((0, name),)), unrecorded
-        if measure in ("mean", "max") and feature.stream == ANY:
+        if measure in ("mean", "max") and feature.stream.excluding:
             return told, unrecorded
         return told, _say(label, "too few to tell" if measure.startswith(("std", "gap_")) else "none")
 

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,7 @@ from forewarn.io.raw import RawTable
 from forewarn.logs.history import History, Snapshots
 from forewarn.logs.reading import Log
 from forewarn.outcomes.definitions import Target
+from forewarn.subscriptions.contracts import Contracts
 
 _YEAR = 365 * DAY
 
@@ -51,17 +53,19 @@ def check_worth(name: str, rows: int, missing: int, total: float) -> None:
         )
 
 
-def checked_worth(name: str, worth: np.ndarray) -> np.ndarray:
-    check_worth(name, len(worth), int(np.isnan(worth).sum()), float(np.nansum(worth)))
-    return worth
+def after_predictions(scores: pl.DataFrame, first: str) -> int:
+    """The place that follows the column `first`, its interval and its further horizons."""
+    start = scores.get_column_index(first) + 1
+    own = takewhile(
+        lambda name: name in ("low", "high") or name.startswith(f"{first}_"), scores.columns[start:]
+    )
+    return start + len(list(own))
 
 
 def with_worth(scores: pl.DataFrame, worth: np.ndarray) -> pl.DataFrame:
     """Add `worth` and `at_risk` after the probabilities."""
     check_distinct([*scores.columns, "worth", "at_risk"])
-    place = scores.get_column_index("probability") + 1
-    while place < scores.width and scores.columns[place].startswith("probability_"):
-        place += 1
+    place = after_predictions(scores, "probability")
     money = pl.Series("worth", worth, nan_to_null=True)
     at_risk = (scores["probability"] * money).alias("at_risk")
     return scores.clone().insert_column(place, money).insert_column(place + 1, at_risk)
@@ -104,7 +108,31 @@ class UsualTotal:
         return feature_columns(history, later, [total])[total.name]
 
 
-LogWorth = AttributeWorth | UsualTotal
+@dataclass(frozen=True)
+class SubscriptionWorth:
+    """The total amount of a customer's live subscriptions or, given `values`, a column of the current one."""
+
+    name: str
+    contracts: Contracts
+    values: np.ndarray | None = None
+
+    def at(self, history: History, snapshots: Snapshots) -> np.ndarray:
+        contracts, keys = self.contracts, history.keys(snapshots)
+        if self.values is None:
+            return np.maximum(contracts.at(keys, snapshots.cutoffs)[contracts.schema.feature("amount")], 0)
+        raw = _with_column(contracts.raw, self.name, self.values)
+        priced = Contracts(raw, contracts.source_rows, contracts.schema, contracts.options)
+        return priced.carried([self.name], keys, snapshots.cutoffs)[0].to_numpy()
+
+
+LogWorth = AttributeWorth | SubscriptionWorth | UsualTotal
+
+
+def default_worth(target: Target, contracts: Contracts | None) -> str | None:
+    """The subscriptions' amount, if they have one and the outcome is not itself an amount."""
+    if contracts is None or contracts.schema.amount is None or target.kind == "total":
+        return None
+    return contracts.schema.amount if (contracts.source_rows["amount"].to_numpy() > 0).any() else None
 
 
 def log_worth(
@@ -113,22 +141,44 @@ def log_worth(
     target: Target,
     customers: RawTable | None,
     schema: AttributeSchema | None,
+    contracts: Contracts | None,
     unread: Sequence[str] = (),
 ) -> LogWorth:
-    """Find `name` in the customer table, which `schema` describes, or else among the log's value columns.
+    """Find `name` in the subscriptions, in the customer table that `schema` describes, or in the log.
 
     `unread` are value columns that the log has, although they were not read.
     """
+    options = log.origin.options.spellings
+    if contracts and (found := contracts.column(name)):
+        if found == contracts.column(contracts.schema.amount or ""):
+            return SubscriptionWorth(found, contracts)
+        return SubscriptionWorth(found, contracts, table_worth(contracts.raw, found, contracts.options))
     if customers and (found := matching(name, customers.frame.columns)):
-        options = log.origin.options.spellings
-        money = pl.Series(found, table_worth(customers, found, options), nan_to_null=True)
-        table = dataclasses.replace(customers, frame=customers.frame.with_columns(money))
+        table = _with_column(customers, found, table_worth(customers, found, options))
         schema = schema or AttributeSchema(log.schema.customer, None, (), log.schema.timezone)
         return AttributeWorth(found, Attributes(table, replace(schema, columns=()), options, [found]))
-    if found := matching(name, log.schema.values):
+    if found := value_column(name, log.schema.values):
         return UsualTotal(found, target)
     known = dict.fromkeys([*log.schema.values, *unread])
     amounts = f"The log's amounts are {listing(known)}" if known else "The log has no amounts"
     raise InputError(
         f"--worth cannot be {name!r}. {amounts}. Name one with --value, or give a column of --customers FILE."
     )
+
+
+def value_column(name: str, values: Sequence[str]) -> str | None:
+    """The value column that is meant. A table's name is needed before it only to tell two apart."""
+    alike = [value for value in values if matching(name, [value.partition(".")[2]])]
+    return matching(name, values) or (alike[0] if len(alike) == 1 else None)
+
+
+def held_out_worth(worth: LogWorth | None, history: History, snapshots: Snapshots) -> np.ndarray | None:
+    if worth is None:
+        return None
+    values = worth.at(history, snapshots)
+    check_worth(worth.name, len(values), int(np.isnan(values).sum()), float(np.nansum(values)))
+    return values
+
+
+def _with_column(raw: RawTable, name: str, values: np.ndarray) -> RawTable:
+    return dataclasses.replace(raw, frame=raw.frame.with_columns(pl.Series(name, values, nan_to_null=True)))

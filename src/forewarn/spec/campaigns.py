@@ -4,7 +4,7 @@ from functools import partial
 from typing import Annotated
 
 from forewarn.spec import groups as g
-from forewarn.spec.types import About, Table
+from forewarn.spec.types import About, Tables
 
 _trial = partial(About, "The experiment")
 
@@ -27,7 +27,7 @@ class ModelEffectKeywords(g.LogReading, g.Customers, Comparing):
 
 class ModelEffect(ModelEffectKeywords, total=False):
     scores: Annotated[
-        Table | None, _trial("FILE", "With a model, the scores that were written with --control.", True)
+        Tables | None, _trial("FILE", "With a model, the scores that were written with --control.", True)
     ]
 
 

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Annotated
 
+from forewarn.spec import campaigns
 from forewarn.spec import groups as g
 from forewarn.spec.types import About, Moment, Names, PathName, Table, Trained
 
@@ -130,4 +131,6 @@ COMMANDS: dict[str, type] = {
     "features": Features,
     "encode": Encode,
     "sql": Sql,
+    "forecast": campaigns.Forecast,
+    "effect": campaigns.Effect,
 }

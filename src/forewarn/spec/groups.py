@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Literal, TypedDict
 
-from forewarn.spec.types import About, Length, Moment, Moments, Names, Pairs, PathName, Share, Table
+from forewarn.spec.types import About, Length, Moment, Moments, Names, Pairs, PathName, Share, Table, Tables
 
 _log, _table = partial(About, "What to predict from a log"), partial(About, "What to predict from a table")
 _columns, _reading = partial(About, "Columns"), partial(About, "Reading")
@@ -201,13 +201,15 @@ class Models(StepwiseSearch, Tuning, Seed, total=False):
 
 
 class Flagging(TypedDict, total=False):
-    threshold: Annotated[Share | None, _flags("P", "Flag those with at least this probability.")]
+    threshold: Annotated[
+        Share | None, _flags("P", "Flag those with at least this probability, or expected amount.")
+    ]
     top: Annotated[int | str | None, _flags("N|N%", "Flag the highest N, or N percent.")]
     save_rate: Annotated[
         Share | None,
         _flags("SHARE", "Flag those with an expected profit, if this share of contacts succeed."),
     ]
-    gain: Annotated[float | None, _flags("AMOUNT", "What a successful contact gains.")]
+    gain: Annotated[float | None, _flags("AMOUNT", "What a successful contact gains. Default: the worth.")]
     cost: Annotated[float | None, _flags("AMOUNT", "What a contact costs.")]
     annoyance: Annotated[float | None, _flags("AMOUNT", "The harm of a needless contact.")]
 
@@ -225,7 +227,13 @@ class Marks(Seed, total=False):
 
 class Lists(Marks, total=False):
     carry: Annotated[Names | None, _lists("COLUMN", "Pass a column through to the scores.", True)]
-    exclude: Annotated[Table | None, _lists("FILE", "Leave out these customers.")]
+    exclude: Annotated[
+        Table | None, _lists("FILE", "Leave out these customers. Of scores, just the flagged.")
+    ]
+    flagged_only: Annotated[bool | None, _lists("", "Give only those who are flagged.")]
+    per: Annotated[str | None, _lists("COLUMN", "Apply --top within each value, such as each owner.")]
+    cool_down: Annotated[Length | None, _lists("TIME", "Flag nobody again within this time, such as 30d.")]
+    earlier: Annotated[Tables | None, _lists("FILE", "The earlier scores that the cool-down reads.", True)]
 
 
 class Rows(TypedDict, total=False):

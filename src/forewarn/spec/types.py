@@ -35,6 +35,7 @@ class Trained(Protocol):
 
 PathName: TypeAlias = str | os.PathLike[str]
 Table: TypeAlias = PathName | Sequence[PathName] | Frame
+Tables: TypeAlias = Table | Sequence[Frame]
 Names: TypeAlias = str | Iterable[str]
 Length: TypeAlias = str | float | timedelta
 Moment: TypeAlias = str | date | int | Scalar

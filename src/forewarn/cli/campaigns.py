@@ -1,0 +1,77 @@
+"""The commands that follow scoring: `forecast` and `effect`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import forewarn as fw
+from forewarn.cli.options import Data, Saved, as_keywords, model_file, output, source, with_options
+from forewarn.cli.running import Run
+from forewarn.spec.campaigns import Effect, Forecast
+from forewarn.spec.project import resolved
+
+if TYPE_CHECKING:
+    import polars as pl
+
+app = typer.Typer()
+_Inputs = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[MODEL] [INPUT]", help="A model and today's data, or a table alone.", show_default=False
+    ),
+]
+
+
+@app.command(epilog="Example: forewarn forecast churn.forewarn orders.csv --worth amount --by region")
+@with_options(Forecast)
+def forecast(model: Saved = None, data: Data = None, **options: Any) -> None:
+    """Give the expected number of outcomes, and their worth, with an 80% interval."""
+    with Run(options) as run:
+        keywords = as_keywords("forecast", run.keywords)
+        model = model_file(model, keywords)
+        files = _files("forecast", keywords, model)
+        found = fw.load(model).forecast(source(data), **keywords)
+        _show(run, found.to_dict(), found.segments, files)
+
+
+@app.command(epilog="Example: forewarn effect churn.forewarn orders.csv --scores 'scores/*.csv'")
+@with_options(Effect)
+def effect(inputs: _Inputs = None, **options: Any) -> None:
+    """Compare those who were contacted with those who were held back."""
+    with Run(options) as run:
+        keywords = as_keywords("effect", run.keywords)
+        if resolved("effect", keywords).keys() & {"target", "treatment"}:
+            files = _files("effect", keywords, None)
+            found = fw.effect(source(inputs), **keywords)
+        else:
+            model = model_file(inputs[0] if inputs else None, keywords)
+            files = _files("effect", keywords, model)
+            found = fw.load(model).effect(source(inputs and inputs[1:]), **keywords)
+        _show(run, found.to_dict(), found.bands, files)
+
+
+def _files(command: str, keywords: dict[str, Any], model: str | None) -> dict[str, Path]:
+    return {command: output(command, keywords, model)} if "out" in resolved(command, keywords) else {}
+
+
+def _show(run: Run, figures: dict[str, Any], details: "pl.DataFrame | None", files: dict[str, Path]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from forewarn.findings.figures import amount
+
+    def cell(value: Any) -> str:
+        return value if isinstance(value, str) else amount(value)
+
+    if run.as_json:
+        return run.show_figures(figures, files)
+    run._progress.close()
+    typer.echo(figures["summary"])
+    if details is not None:
+        headings = [name.replace("_", " ").capitalize() for name in details.columns]
+        table = Table(headings[0], *(Column(name, justify="right") for name in headings[1:]), box=None)
+        for row in details.iter_rows():
+            table.add_row(*map(cell, row))
+        Console(markup=False, highlight=False, emoji=False, width=160).print("", table)
+    return run.show_figures({}, files) if files else None

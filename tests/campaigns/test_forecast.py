@@ -1,0 +1,80 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from samples import FEW, START, accounts, day, log_model, shop, table_model
+from scipy import stats
+from typer.testing import CliRunner
+
+import forewarn as fw
+from forewarn.campaigns.forecast import totals
+from forewarn.cli.main import app
+from forewarn.fitted.swing import Swing
+from forewarn.tasks import YES_NO, task_of
+
+
+def weekly_business(seed, swing, customers=1000, weeks=52):
+    """Everyone buys at their own pace, which each week's mood moves for all of them at once."""
+    rng = np.random.default_rng(seed)
+    pace = rng.gamma(3, 0.4, (customers, 1)) * rng.lognormal(0, swing, weeks)
+    cells = np.repeat(np.arange(pace.size), rng.poisson(pace).ravel())
+    seconds = (cells % weeks + rng.random(len(cells))) * 7 * 86_400
+    return pl.DataFrame(
+        {
+            "customer_id": cells // weeks,
+            "timestamp": np.datetime64(START, "us") + seconds.astype(int) * 1_000_000,
+            "amount": rng.lognormal(3, 0.7, len(cells)),
+        }
+    )
+
+
+@pytest.mark.filterwarnings("ignore::forewarn.InputWarning")
+@pytest.mark.parametrize("swing", [0.0, 0.15])
+@pytest.mark.parametrize("kind", ["churn", "total"])
+def test_intervals_cover_later_periods(kind, swing):
+    covered, outcome = [], fw.Churn("7d") if kind == "churn" else fw.Total("amount", "7d")
+    for seed in range(3):
+        log = weekly_business(seed, swing)
+        model = fw.train(log, outcome, until=day(7 * 32), measures=["count", "sum"], **FEW)
+        scores = model.score(log, at=[day(7 * week) for week in range(32, 52)])
+        weeks = log.group_by("customer_id", cutoff=pl.col("timestamp").dt.truncate("1w")).agg(
+            pl.sum("amount")
+        )
+        task = task_of(model.classes)
+        for rows in scores.join(weeks, ["customer_id", "cutoff"], "left").partition_by("cutoff"):
+            total, _ = totals([rows], task, model.fitted.swing, None, False)
+            actual = rows["amount"].null_count() if kind == "churn" else rows["amount"].sum()
+            covered.append(total["low"] <= actual <= total["high"])
+    assert 0.7 <= np.mean(covered) <= 0.96
+
+
+def test_with_no_swing_the_interval_is_the_binomials():
+    total, _ = totals([pl.DataFrame({"probability": [0.2] * 500})] * 2, YES_NO, Swing(0, 9), None, False)
+    assert (total["low"], total["high"]) == pytest.approx(stats.binom.interval(0.8, 1000, 0.2), abs=1)
+
+
+def test_the_figures_are_sums_of_the_scores():
+    scores = log_model().score(shop(), worth="amount", carry="device")
+    plain, found = log_model().forecast(shop()), log_model().forecast(shop(), worth="amount", by="device")
+    assert plain.low < plain.expected == pytest.approx(scores["probability"].sum())
+    assert found.high > found.expected == pytest.approx(scores["at_risk"].sum())
+    expected = scores.group_by("device").agg(pl.len(), pl.sum("probability", "at_risk")).sort("at_risk")[::-1]
+    assert found.frame["segment"].to_list() == expected["device"].to_list()
+    np.testing.assert_allclose(
+        found.frame["customers", "expected", "worth_expected"], expected.drop("device")
+    )
+    with pytest.raises(fw.InputError, match="one cutoff"):
+        log_model().forecast(shop(), at=[day(200), day(210)])
+
+
+def test_the_command_on_a_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table_model().save("m")
+    accounts().write_csv("t.csv")
+    printed = CliRunner().invoke(app, "forecast m t.csv --by plan --out f.csv").stdout
+    assert "basic" in printed
+    assert "no record of how periods differ" in printed
+    figures = json.loads(CliRunner().invoke(app, "forecast m t.csv --json").stdout)
+    assert figures["expected"] == pytest.approx(pl.read_csv("f.csv")["expected"].sum())
+    assert figures["low"] < (accounts()["churned"] == "Yes").sum() < figures["high"]

@@ -1,0 +1,70 @@
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from samples import FEW, accounts, day, log_model, shop, table_model
+
+import forewarn as fw
+
+FEE = 10 + pl.col("customer_id").str.tail(2).cast(int) ** 2
+
+
+def fees():
+    return shop().select("customer_id", fee=FEE).unique().sort("customer_id")
+
+
+def test_lists_go_by_the_money_at_risk():
+    scores = log_model().score(shop(), customers=fees(), worth="fee", top=20)
+    assert scores.columns[2:] == ["probability", "flagged", "worth", "at_risk"]
+    np.testing.assert_allclose(scores["at_risk"], scores.select(FEE * pl.col("probability")).to_series())
+    assert scores["at_risk"].is_sorted(descending=True)
+    assert scores["flagged"].arg_true().to_list() == list(range(20))
+    profitable = log_model().score(shop(), customers=fees(), worth="fee", save_rate="10%", cost=50)
+    assert (profitable["flagged"] == (scores["at_risk"] > 500)).all()
+    with pytest.raises(fw.InputError, match="gain"):
+        log_model().score(shop(), save_rate="10%", cost=50)
+
+
+def test_a_value_of_the_log_gives_the_usual_total_per_horizon():
+    scores = log_model().score(shop(), at=day(200), worth="amount").sort("customer_id")
+    horizons = ((day(200) - pl.min("timestamp")) / timedelta(14)).clip(1)
+    usual = (
+        shop().filter(pl.col("timestamp") < day(200)).group_by("customer_id").agg(pl.sum("amount") / horizons)
+    )
+    np.testing.assert_allclose(
+        scores["worth"], scores.join(usual, "customer_id", maintain_order="left")["amount"]
+    )
+
+
+def test_text_blank_and_negative_worths():
+    fee = ["$1,200.50", None, "-$5.00", *["$10.00"] * 597]
+    with pytest.warns(fw.InputWarning) as caught:
+        scores = table_model().score(accounts().with_columns(fee=pl.Series(fee)), worth="fee", top=599)
+    assert scores["worth"][:4].to_list() == [1200.5, None, 0, 10]
+    assert (~scores["flagged"]).arg_true().to_list() == [1]
+    assert [str(each.message)[:22] for each in caught] == ["A negative worth count", "1 of 600 customers hav"]
+
+
+@pytest.mark.parametrize(
+    ("fee", "cause"), [("gold", "'gold' in column 'fee'"), (-3, "no positive"), (0, "zero"), (None, "blank")]
+)
+def test_a_worth_that_is_no_money_is_refused(fee, cause):
+    with pytest.raises(fw.InputError, match=cause):
+        log_model().score(shop(), customers=fees().with_columns(fee=pl.lit(fee)), worth="fee")
+
+
+def test_an_unknown_worth_names_the_amounts():
+    with pytest.raises(fw.InputError, match="amounts are 'amount'"):
+        log_model().score(shop(), worth="device")
+    with pytest.raises(fw.InputError, match="no amounts"):
+        fw.train(shop().drop("amount"), fw.Churn("14d"), worth="amount", **FEW)
+
+
+def test_trainings_worth_is_saved_and_backtested():
+    plain, model = (
+        fw.train(shop(), fw.Churn("14d"), customers=fees(), top=20, worth=worth, **FEW)
+        for worth in (None, "fee")
+    )
+    assert model.results.backtest.decision.caught < plain.results.backtest.decision.caught
+    assert model.score(shop(), customers=fees()).equals(plain.score(shop(), customers=fees(), worth="fee"))
