@@ -65,7 +65,9 @@ def test_later_months_deliver_at_each_horizon():
     assert (scores["probability"] == scores["probability_28d"]).all()
     assert (scores["probability_84d"] >= scores["probability_28d"]).all()
     low, high = model().results.backtest.model().auc_interval
-    assert max(low, 0.72) < roc_auc_score(scores["left_28"], scores["probability"]) < high
+    delivered = roc_auc_score(scores["left_28"], scores["probability"])
+    assert delivered > 0.75
+    assert delivered == pytest.approx(model().results.auc, abs=(high - low) / 2**0.5)  # both are samples
     assert roc_auc_score(scores["left_84"], scores["probability_84d"]) > 0.7
     assert scores["probability_84d"].mean() == pytest.approx(scores["left_84"].mean(), rel=0.3)
 

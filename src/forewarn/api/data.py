@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import polars as pl
 from msgspec.structs import replace
 
+from forewarn.api.sections import as_objects
 from forewarn.errors import InputError
 from forewarn.io.options import NO_OPTIONS
 from forewarn.io.outputs import check_output, check_table_suffix, write_frames
@@ -17,7 +18,6 @@ from forewarn.logs.tables import Events, sources_of
 from forewarn.progress import announce
 from forewarn.spec import groups
 from forewarn.spec.checking import part
-from forewarn.spec.project import Section
 from forewarn.spec.types import PathName, Table
 from forewarn.subscriptions.schema import Subscriptions
 
@@ -46,8 +46,6 @@ def _sources(data: Any) -> list[Any]:
         return [source for table in data.values() for source in _sources(table)]
     if isinstance(data, Log):
         return _sources(data.origin.source)
-    if isinstance(data, Section):
-        return [data.source, *_sources(data.keywords.get("via"))]
     if isinstance(data, Events):
         return sources_of(data)
     return [data.source if isinstance(data, Subscriptions) else data]
@@ -56,7 +54,7 @@ def _sources(data: Any) -> list[Any]:
 def input_of(spec: Mapping[str, Any]) -> Any:
     if "data" not in spec:
         raise InputError("There is no input. Give a file or a frame, or a project file with 'data' in it.")
-    return spec["data"]
+    return as_objects(spec["data"])
 
 
 def file_options(spec: Mapping[str, Any], saved: FileOptions = NO_OPTIONS) -> FileOptions:
@@ -97,7 +95,8 @@ def check_out(path: PathName | None, spec: Mapping[str, Any], table: bool = True
         )
     inputs = (spec.get(name) for name in ("data", *_SIDE_INPUTS))
     check_output(
-        Path(path), [file for data in inputs for source in _sources(data) for file in source_files(source)]
+        Path(path),
+        [file for data in inputs for source in _sources(as_objects(data)) for file in source_files(source)],
     )
     if table:
         check_table_suffix(path)

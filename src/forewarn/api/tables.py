@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,15 +11,12 @@ from forewarn.api.data import open_log, open_table
 from forewarn.errors import InputError, listing
 from forewarn.io.options import FileOptions
 from forewarn.logs.log import Log
-from forewarn.logs.tables import Events, Link
+from forewarn.logs.tables import Events
 from forewarn.spec import groups
 from forewarn.spec.checking import part
-from forewarn.spec.project import Section
 from forewarn.subscriptions.contracts import Contracts
 from forewarn.subscriptions.reading import describe, read_contracts
 from forewarn.subscriptions.schema import Subscriptions, SubscriptionSchema
-
-_KINDS: dict[str, type] = {"events": Events, "subscriptions": Subscriptions}
 
 
 @dataclass(frozen=True)
@@ -39,9 +35,7 @@ class Tables:
             data = {saved.name if saved else "subscriptions": data}
         if not isinstance(data, Mapping):
             return cls(data)
-        tables = {
-            name: _built(table) if isinstance(table, Section) else table for name, table in data.items()
-        }
+        tables = dict(data)
         names = [name for name, table in tables.items() if isinstance(table, Subscriptions)]
         if len(names) > 1:
             raise InputError(f"{listing(names)} are all subscriptions. Put their rows in one table.")
@@ -87,21 +81,3 @@ def _contracts(
         schema = replace(saved, **{key: stated[key] for key in named if key in stated})
         schema = replace(schema, customer=raw.find(schema.customer))
     return read_contracts(raw, schema, options)
-
-
-def _built(section: Section, kind: type | None = None) -> Any:
-    """A project file's table as the object that Python would be given."""
-    keywords, place = dict(section.keywords), f"in {section.path}"
-    kind = kind or _KINDS.get(str(stated := keywords.pop("kind", "events")))
-    if kind is None:
-        raise InputError(f"'{section.key}.kind' {place} cannot be {stated!r}. Choose from {listing(_KINDS)}.")
-    known = [field.name for field in dataclasses.fields(kind)]
-    for key in keywords.keys() - set(known):
-        close = get_close_matches(key, known, 1)
-        hint = f"Did you mean {close[0]!r}?" if close else f"The keys are {listing(known, 20)}."
-        raise InputError(f"'{section.key}.{key}' {place} is not a key of {kind.__name__}. {hint}")
-    if isinstance(keywords.get("via"), Section):
-        keywords["via"] = _built(keywords["via"], Link)
-    if kind is Link and "on" not in keywords:
-        raise InputError(f"'{section.key}' {place} has no 'on'. Give the column that links the two tables.")
-    return kind(section.source, **keywords)

@@ -23,7 +23,9 @@ class Stack:
     """The value of `INTERVAL` for each interval: its margin when nothing else is known, less the first's."""
 
 
-def stacked(cohort: Cohort, examples: Examples, rows: np.ndarray, known_by: int, values: Sequence[float] = ()) -> Stack:
+def stacked(
+    cohort: Cohort, examples: Examples, rows: np.ndarray, known_by: int, values: Sequence[float] = ()
+) -> Stack:
     """Each of these snapshots teaches every interval that had ended by the time `known_by`."""
     target, labelled = cohort.target, cohort.labelled[rows]
     snapshots, by_horizon = labelled.snapshots, [labelled.labels, *labelled.later]
@@ -35,14 +37,20 @@ def stacked(cohort: Cohort, examples: Examples, rows: np.ndarray, known_by: int,
     places, labels = [np.arange(len(rows))], [labelled.labels]
     for number, horizon in enumerate(target.later):
         undecided, outcome = in_interval(target.kind, *by_horizon[number : number + 2])
-        chosen = np.flatnonzero(undecided & (snapshots.cutoffs + horizon <= known_by) & (turns % every == number % every))
+        chosen = np.flatnonzero(
+            undecided & (snapshots.cutoffs + horizon <= known_by) & (turns % every == number % every)
+        )
         if not len(chosen):
-            raise too_short(cohort.census, horizon, "No training cutoff is early enough for the longest horizon.")
+            raise too_short(
+                cohort.census, horizon, "No training cutoff is early enough for the longest horizon."
+            )
         places.append(chosen)
         labels.append(np.maximum(outcome[chosen], 0))
     labels[0] = examples.labels[rows]
     margins = [examples.task.null_margin(np.append(each, 0.5), np.ones(len(each) + 1)) for each in labels]
-    values = tuple(values or (round(float(margin - margins[0]), 2) + 1e-3 * n for n, margin in enumerate(margins)))
+    values = tuple(
+        values or (round(float(margin - margins[0]), 2) + 1e-3 * n for n, margin in enumerate(margins))
+    )
     every_place, ends = np.concatenate(places), np.cumsum([len(each) for each in places])
     whole = examples[rows[every_place]]
     for (start, _), chosen, end in list(zip(target.intervals, places, ends))[1:]:

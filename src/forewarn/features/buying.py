@@ -17,7 +17,9 @@ _PENALTY = 0.5
 """On the parameters' logarithms. It keeps them finite on a log in which nobody leaves."""
 
 
-def projection(history: History, cutoff: int, stream: Stream, column: str, horizon: int, lookback: int) -> Feature:
+def projection(
+    history: History, cutoff: int, stream: Stream, column: str, horizon: int, lookback: int
+) -> Feature:
     """The feature, with parameters fitted to the events before `cutoff`."""
     snapshots = history.everyone([cutoff])[:_MOST_CUSTOMERS]
     total = Feature(stream, "sum", lookback, column=column)
@@ -26,7 +28,9 @@ def projection(history: History, cutoff: int, stream: Stream, column: str, horiz
     days, ages, quiet, totals = columns[:, columns[0] > 0]
     parameters = (*_visiting(days - 1, ages - quiet, ages), *_sizes(days, np.maximum(totals, 0)))
     # Rounding keeps the optimiser's last digits, which follow the order of sums, out of the model.
-    return replace(total, measure="projected", scale=horizon, parameters=tuple(float(f"{p:.3g}") for p in parameters))
+    return replace(
+        total, measure="projected", scale=horizon, parameters=tuple(float(f"{p:.3g}") for p in parameters)
+    )
 
 
 def _visiting(repeats: np.ndarray, spans: np.ndarray, ages: np.ndarray) -> list[float]:
@@ -39,13 +43,17 @@ def _visiting(repeats: np.ndarray, spans: np.ndarray, ages: np.ndarray) -> list[
 
     def loss(logs: np.ndarray) -> float:
         r, alpha, a, b = np.exp(logs)
-        by_count = gammaln(r + counts) - gammaln(r) + r * np.log(alpha) + betaln(a, b + counts + 1) - betaln(a, b)
+        by_count = (
+            gammaln(r + counts) - gammaln(r) + r * np.log(alpha) + betaln(a, b + counts + 1) - betaln(a, b)
+        )
         still_here = -(r + repeats) * np.log(alpha + ages)
         gone = np.log(a / (b + counts))[places] - (r + repeats) * np.log(alpha + spans)
         likelihood = (by_count[places] + np.logaddexp(still_here, gone)).sum()
         return float((_PENALTY * np.square(logs - start).sum() - likelihood) / max(len(ages), 1))
 
-    found = minimize(loss, start, method="L-BFGS-B", bounds=[(value - 8, value + 8) for value in start], tol=1e-7)
+    found = minimize(
+        loss, start, method="L-BFGS-B", bounds=[(value - 8, value + 8) for value in start], tol=1e-7
+    )
     return list(np.exp(found.x))
 
 

@@ -1,17 +1,13 @@
 """Which features to compute for a log: every window where that is few enough, else the likeliest."""
 
-import numpy as np
-from collections.abc import Collection, Iterable
-from dataclasses import replace
-from forewarn.features.measures import table_stream
-from forewarn.logs.schema import TableSchema
-from forewarn.spec.types import Length, Names
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations, islice
 
-from forewarn.columns.durations import DAY, Duration, grain, parse_duration
+import numpy as np
+
+from forewarn.columns.durations import DAY, grain, parse_duration
 from forewarn.errors import InputError, check_choice
 from forewarn.features.measures import (
     ANY,
@@ -23,9 +19,12 @@ from forewarn.features.measures import (
     Feature,
     Stream,
     stream_of,
+    table_stream,
 )
 from forewarn.limits import LIMITS, check_limit
 from forewarn.logs.reading import Log
+from forewarn.logs.schema import TableSchema
+from forewarn.spec.types import Length, Names
 
 _LAST_EVENTS = (1, 3, 10, 30)
 _HALF_LIVES = 20
@@ -102,7 +101,10 @@ def menus_for(
     commonest = sorted(counts, key=lambda name: (-counts[name], name))
     if any(table.name for table in schema.tables):
         overall = Menu([activity], [], [], [], None, edges, horizon, lookback)
-        return [overall, *(menu for table in schema.tables for menu in _table_menus(overall, table, commonest))]
+        return [
+            overall,
+            *(menu for table in schema.tables for menu in _table_menus(overall, table, commonest)),
+        ]
     types = [stream_of(name) for name in commonest if schema.event]
     streams = types if not repeats and len(types) == 1 else list(dict.fromkeys([activity, ANY]))
     others = [stream for stream in types if stream not in streams]
@@ -117,7 +119,9 @@ def _table_menus(overall: Menu, table: TableSchema, commonest: list[str]) -> Ite
     types = [table_stream(name, each) for each in commonest if whole.holds(each)]
 
     def menu(stream: Stream, wanted: Collection[str]) -> Menu:
-        values, texts = ([f"{name}.{c}" for c in sorted(kind) if c in wanted] for kind in (own.values, own.texts))
+        values, texts = (
+            [f"{name}.{c}" for c in sorted(kind) if c in wanted] for kind in (own.values, own.texts)
+        )
         return replace(overall, streams=[stream], values=values, texts=texts)
 
     at_once = menu(whole, {*own.values, *own.texts} - set(table.known))
@@ -173,9 +177,13 @@ def every_feature(menus: list[Menu], measures: Names | None) -> list[Feature]:
 def likeliest_features(menus: list[Menu], most: int, repeats: bool = True) -> list[Feature]:
     """Up to `most` features, shared among the menus so that no table crowds out the rest."""
     # A menu's claim grows with its columns and event types, but ever more slowly.
-    claims = np.array([(menu.habits + 2 * len(menu.values) + len(menu.texts) + len(menu.types)) ** 0.5 for menu in menus])
+    claims = np.array(
+        [(menu.habits + 2 * len(menu.values) + len(menu.texts) + len(menu.types)) ** 0.5 for menu in menus]
+    )
     shares = np.maximum(most * claims / claims.sum(), 1).astype(int)
-    chosen = (feature for menu, share in zip(menus, shares) for feature in _likeliest(menu, int(share), repeats))
+    chosen = (
+        feature for menu, share in zip(menus, shares) for feature in _likeliest(menu, int(share), repeats)
+    )
     return _distinctly_named(list(dict.fromkeys(chosen)))
 
 
@@ -202,7 +210,12 @@ def _tiers(menu: Menu) -> list[tuple[list[Stream], list[str], list[tuple[int, in
     return [
         (menu.streams, ["recency", "count", "decayed"], few, 1),
         (menu.streams[:1], ["last"], whole, 0.5 if menu.streams[0].table else 0.1),
-        (menu.streams, [*habits, "active_days", "count", "orders"], recent + whole, 0.4 if menu.streams[0].table and menu.habits else 1),
+        (
+            menu.streams,
+            [*habits, "active_days", "count", "orders"],
+            recent + whole,
+            0.4 if menu.streams[0].table and menu.habits else 1,
+        ),
         (menu.streams, ["sum"], recent + whole, 0.3),
         (menu.streams, ["mean", "max", "std", *TEXTS, "per_distinct"], few + whole, 0.3),
         (menu.types, ["recency", "count", "share"], few + whole, 0.8),

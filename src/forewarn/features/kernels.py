@@ -59,7 +59,9 @@ def totals(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def last_means(times: np.ndarray, values: np.ndarray, low: np.ndarray, high: np.ndarray, most: int) -> np.ndarray:
+def last_means(
+    times: np.ndarray, values: np.ndarray, low: np.ndarray, high: np.ndarray, most: int
+) -> np.ndarray:
     """The mean of the latest `most` known values, and of any others at the same time as the oldest."""
     found = np.empty(len(low))
     for snapshot in range(len(low)):

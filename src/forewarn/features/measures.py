@@ -91,10 +91,17 @@ COMPARISONS = {
     "periods": "periods of {scale} with {nouns} {when}",
     "regularity": "share of periods of {scale} with {nouns} {when}",
 }
-MEASURES = COUNTS | STATISTICS | TEXTS | SUMMARIES | COMPARISONS | {
-    "last": "mean {column} of the last {events} {nouns}",
-    "per_distinct": "{nouns} for each {column} {when}",
-}
+MEASURES = (
+    COUNTS
+    | STATISTICS
+    | TEXTS
+    | SUMMARIES
+    | COMPARISONS
+    | {
+        "last": "mean {column} of the last {events} {nouns}",
+        "per_distinct": "{nouns} for each {column} {when}",
+    }
+)
 _READINGS = MEASURES | {"projected": "{column} that past buying suggests for the next {scale}"}
 """A measure with fitted parameters is made only by `train`."""
 

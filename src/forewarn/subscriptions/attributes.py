@@ -24,10 +24,16 @@ def with_attributes(
     raw, schema = contracts.raw, contracts.schema
     taken = (schema.customer, schema.start, schema.end, schema.notice, schema.amount)
     left_out = dict.fromkeys(map(raw.find, drop), "dropped")
-    left_out |= dict.fromkeys(map(raw.find, columns_in(schema.cancelled) if schema.cancelled else ()), "describes the end")
+    left_out |= dict.fromkeys(
+        map(raw.find, columns_in(schema.cancelled) if schema.cancelled else ()), "describes the end"
+    )
     names = [name for name in raw.frame.columns if name not in (*taken, *left_out)]
     columns = infer_columns(raw, names, roles, contracts.options)
-    left_out |= {c.source: "another date" if c.role == DATE else c.role for c in columns if c.role == DATE or not c.has_values}
+    left_out |= {
+        c.source: "another date" if c.role == DATE else c.role
+        for c in columns
+        if c.role == DATE or not c.has_values
+    }
     judged = [column for column in columns if column.source not in (*left_out, *keep, schema.term)]
     running, ended = _sides(contracts.source_rows, end)
     if min(running.sum(), ended.sum()) >= _FEWEST_ROWS:

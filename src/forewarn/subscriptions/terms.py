@@ -25,7 +25,9 @@ _WORDS = {
 }
 _COUNTS = {"": 1, "one": 1, "two": 2, "three": 3, "six": 6, "twelve": 12}
 _UNITS = {"d": (0, 1), "w": (0, 7), "m": (1, 0), "q": (3, 0), "y": (12, 0)}
-_WRITTEN = re.compile(rf"(?:p|every)?(\d+|{'|'.join(_COUNTS)}) ?(d|day|w|wk|week|m|mo|month|q|quarter|y|yr|year|)s?")
+_WRITTEN = re.compile(
+    rf"(?:p|every)?(\d+|{'|'.join(_COUNTS)}) ?(d|day|w|wk|week|m|mo|month|q|quarter|y|yr|year|)s?"
+)
 _DAY_COUNTS = (7, 14, 28, 30, 31)
 """A bare number is months, unless it is one of these or is over 60."""
 
