@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
+QUICK_TESTS ?= tests/reading tests/features tests/estimators tests/fitted tests/scoring tests/sql tests/cli
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-lowest lint bench
 
 demo: .venv/product
 	$(BIN)/forewarn demo
 
 test: .venv/test
 	$(BIN)/pytest -q -n 2
+
+# The quick tests, with every dependency at the lowest version that pyproject.toml allows.
+test-lowest: .venv/lowest
+	NUMBA_CACHE_DIR=$</kernels $</bin/python -m pytest -q -n 2 $(QUICK_TESTS)
 
 lint: .venv/test .venv/lint
 	$(BIN)/ruff check .
@@ -29,7 +34,18 @@ bench: .venv/peers .venv/featuretools
 	$(INSTALL) --editable '.[excel,databases]' --group test
 	touch $@
 
-.venv/lint .venv/peers .venv/engines: .venv/product
+.venv/lowest: .venv/product
+	$(PYTHON) -m venv --clear --without-pip $@
+	sed -n '/^dependencies/,/^cloud/p' pyproject.toml | grep -oE '[a-z0-9-]+(\[[a-z]+\])?>=[0-9.]+' | sed 's/>=/==/' > $@/floors.txt
+	$(BIN)/python -m pip --python $@ install --quiet --editable . --requirement $@/floors.txt --group test
+	touch $@
+
+.venv/engines: .venv/product
+	$(INSTALL) --editable '.[cloud]' --group engines
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix .venv azurite
+	touch $@
+
+.venv/lint .venv/peers: .venv/product
 	$(INSTALL) --group $(@F)
 	touch $@
 

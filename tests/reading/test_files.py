@@ -210,11 +210,11 @@ def test_sources_that_are_not_there(source):
         read_events(source)
 
 
-def test_reading_needs_neither_pandas_nor_scikit_learn(purchases, write):
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_reading_needs_neither_pandas_nor_scikit_learn(form, purchases, write):
+    getattr(purchases, f"write_{form}")(path := write("", f"log.{form}"))
     code = (
         "import sys; from forewarn.logs import reading as events; from forewarn.columns import tables; "
         "events.read_events(sys.argv[1]).customer_hashes;print({'pandas', 'sklearn'} & set(sys.modules))"
     )
-    assert (
-        subprocess.check_output([sys.executable, "-c", code, write(csv(purchases))], text=True) == "set()\n"
-    )
+    assert subprocess.check_output([sys.executable, "-c", code, path], text=True) == "set()\n"

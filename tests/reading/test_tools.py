@@ -99,6 +99,11 @@ def test_uuids_are_spelled_as_in_a_csv(tmp_path):
         assert [read_keys(read_frame(source), name)[0] for name in ("id", "n")] == [str(key), "12"]
 
 
+def test_parquet_columns_of_json_and_intervals_do_not_stop_the_reading(tmp_path):
+    duckdb.sql(f"COPY (SELECT '[1]'::JSON AS extra, INTERVAL 1 DAY AS wait) TO '{tmp_path}/t.parquet'")
+    assert read_keys(read_frame(tmp_path / "t.parquet"), "extra").to_list() == ["[1]"]
+
+
 @pytest.mark.parametrize("zone", [None, "+05:30", "GMT+8", "Z"])
 def test_parquet_instants_are_converted(zone, tmp_path):
     times = pyarrow.array([datetime(2024, 7, 1, tzinfo=UTC)]).cast(pyarrow.timestamp("us", zone))

@@ -5,7 +5,6 @@ accepts stray quotes, padded quotes and short rows together, or names the line a
 """
 
 import csv
-import io
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from typing import Any
@@ -20,9 +19,12 @@ from forewarn.limits import LIMITS
 
 
 class Delimited:
+    """A file of delimited text, whose separator and header are found from its first lines."""
+
     def __init__(self, text: TextFile, separator: str | None) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), LIMITS["bytes in a line"]))
-        lines = list(islice(io.StringIO(text.start, newline=None), HEAD_ROWS))
+        with text.open() as stream:
+            lines = stream.readlines(1 << 22)[:HEAD_ROWS]
         if broken := next((number for number, line in enumerate(lines, 1) if "\0" in line), None):
             raise InputError(
                 f"{text.name} is not a text, Parquet or Excel file: line {broken} has a NUL character. "

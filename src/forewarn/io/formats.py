@@ -1,7 +1,6 @@
 """One file of any format as batches of rows."""
 
 import io
-import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, Protocol
@@ -41,7 +40,7 @@ def open_file(file: DataFile, options: FileOptions) -> Rows:
         return Loaded(_read_sheet(file, options.sheet))
     text = TextFile(file, options.encoding)
     named = any(f"{suffix}." in f"{file.name.lower().rpartition('/')[2]}." for suffix in JSON)
-    if named or re.match(r'[\s\[]*\{\s*"[^"]*"\s*:', text.start):
+    if named or text.is_json:
         return Json(text)
     return Delimited(text, options.delimiter)
 
@@ -76,29 +75,38 @@ class Parquet:
         return self._height * sum(24 if dtype == pl.String else 8 for name, dtype in types if wanted(name))
 
     def batches(self, wanted: Wanted, size: int | None) -> Iterator[RawTable]:
+        from pyarrow import Table
+
         names, start = list(filter(wanted, self.head.frame.columns)), 0
         rows = self._height and _batch_rows(self.head, wanted, size)
         with reading(self._file.name, "Parquet"), self._open() as parquet:
             names = names or self.head.frame.columns[:1]  # the wanted ones may all be partitions
-            for batch in parquet.iter_batches(rows, columns=names) if rows else [parquet.read(names)]:
-                yield self._table(batch, start)
-                start += batch.num_rows
+            batches = rows and parquet.iter_batches(rows, columns=names)
+            for table in (
+                (Table.from_batches([batch]) for batch in batches) if rows else [parquet.read(names)]
+            ):
+                yield self._table(table, start)
+                start += table.num_rows
 
     def _open(self) -> Any:
         from pyarrow import parquet
 
         return parquet.ParquetFile(self._file.path, coerce_int96_timestamp_unit="us", pre_buffer=False)
 
-    def _table(self, batch: Any, start: int) -> RawTable:
+    def _table(self, table: Any, start: int) -> RawTable:
         import pyarrow
 
-        table = pyarrow.table(batch)
         while any(map(pyarrow.types.is_struct, table.schema.types)):
             table = table.flatten()
         for place, field in enumerate(table.schema):
-            if getattr(field.type, "tz", None) or (field.name in self._instants):
-                instants = table[place].cast(pyarrow.timestamp(field.type.unit, "UTC"))
-                table = table.set_column(place, field.name, instants)
+            zoned = getattr(field.type, "tz", None) or field.name in self._instants
+            plain = (
+                pyarrow.timestamp(field.type.unit, "UTC")
+                if zoned
+                else getattr(field.type, "storage_type", None)
+            )
+            if plain is not None:
+                table = table.set_column(place, field.name, table[place].cast(plain))
         return numbered(
             flatten(pl.DataFrame(pl.from_arrow(table, rechunk=False))), self._file.name, start + 1
         )

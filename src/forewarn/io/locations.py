@@ -117,6 +117,8 @@ def data_files(sources: list[str | os.PathLike[str]]) -> list[DataFile]:
     """The files to read, with zips opened, empty files left out and partition columns found."""
     named = {file.name: file for source in sources for file in list_files(source)}
     files = [member for file in named.values() for member in _members(file)]
+    if not files:
+        raise InputError(f"{sources[0]} is empty.")
     folders = [re.findall(r"(?<![^/])([^/=]+)=([^/]*)/", file.name) for file in files]
     # A folder that the user spelled out, and that holds every file, is only where the data is kept.
     above = {p for p in set(folders[0]).intersection(*folders) if "=".join(p) in os.fspath(sources[0])}
@@ -131,10 +133,10 @@ def data_files(sources: list[str | os.PathLike[str]]) -> list[DataFile]:
 def _members(file: DataFile) -> list[DataFile]:
     if not file.start.startswith(b"PK\x03\x04") or file.suffix in WORKBOOKS:
         return [file]
-    with reading(file.name, "a zip"):
-        system = fsspec.filesystem("zip", fo=LocalFileSystem().open(str(file.path)))
-        system.archive = file  # so that a downloaded zip lasts as long as its members
-        return [DataFile(system, key, f"{file.name}/{key}") for key in _data_keys(system, "", file.name)]
+    with reading(file.name, "a zip"), file.path.open("rb") as archive:
+        system = fsspec.filesystem("zip", fo=archive)
+        members = [DataFile(system, key, f"{file.name}/{key}") for key in _data_keys(system, "", file.name)]
+        return [member for member in members if member.path.stat().st_size]  # unpacked while the zip is open
 
 
 def _data_keys(system: fsspec.AbstractFileSystem, folder: str, name: str) -> list[str]:

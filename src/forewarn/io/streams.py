@@ -28,9 +28,9 @@ class TextFile:
         self.file, self.name = file, file.name
         with reading(file.name), xopen(file.path, "rb", threads=0) as stream:
             first = block = stream.read(_BLOCK)
-            self.is_json_array = (
-                re.match(rb"\s*\[\s*[{\]]", first.translate(None, b"\0\xef\xbb\xbf\xfe\xff")) is not None
-            )
+            start = first[:4096].translate(None, b"\0\xef\xbb\xbf\xfe\xff").lstrip()
+            self.is_json = re.match(rb'\[?\s*\{\s*"[^"]*"\s*:', start) is not None
+            self.is_json_array = re.match(rb"\[\s*[{\]]", start) is not None
             self.size, line, sample = 0, 0, b""
             while block:
                 if not sample and not block.isascii():
@@ -46,7 +46,7 @@ class TextFile:
                 block = stream.read(_BLOCK)
         self.encoding = codecs.lookup(encoding or _detect_encoding(first, sample)).name
         self.line_size = len(first) // (max(first.count(b"\n"), first.count(b"\r")) + 1) + 1
-        self.start = first.decode(self.encoding, "replace").lstrip("\ufeff")
+        self._mac_lines = re.search(rb"\r[^\n]", first) is not None
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
@@ -58,7 +58,7 @@ class TextFile:
     def plain(self) -> Iterator[Path]:
         """The file itself if Polars can read it as it is, and otherwise an unpacked copy in UTF-8."""
         unpacked = self.size == self.file.path.stat().st_size
-        if unpacked and self.encoding == "utf-8" and not re.search(r"\r[^\n]", self.start):
+        if unpacked and self.encoding == "utf-8" and not self._mac_lines:
             yield self.file.path
             return
 
