@@ -43,6 +43,17 @@ def test_a_changed_business_gets_retrain_and_a_harmless_drift_does_not():
     assert drifted.to_dict()["verdict"] == "keep"
 
 
+def test_a_late_change_in_a_log_is_not_hidden_by_the_good_months():
+    log = fw.simulate_app(4000, days=200).with_columns(pl.col("event_type").cast(pl.String))
+    model = fw.train(log.filter(pl.col("timestamp") < day(90)), fw.Exit("exit", "7d"), **FEW)
+    assert model.evaluate(log).verdict == "keep"
+    swapped = pl.col("event_type").replace({"free": "paid", "paid": "free"})
+    kinds = pl.when(pl.col("timestamp") > day(185)).then(swapped).otherwise("event_type")
+    results = model.evaluate(log.with_columns(kinds))
+    assert results.verdict == "retrain"
+    assert "On the latest" in results.summary()
+
+
 def test_two_models_are_compared_on_the_same_rows():
     weak, newer = fw.train(accounts().drop("age"), target="churned", **FEW), accounts(900, seed=2)
     results = table_model().evaluate(newer, against=weak)

@@ -15,7 +15,7 @@ from forewarn.errors import listing
 from forewarn.features.measures import Stream, stream_of
 from forewarn.findings.figures import counted, percent
 from forewarn.findings.figures import file_name as file_name
-from forewarn.findings.records import ColumnUse, Reading, Subject
+from forewarn.findings.records import ColumnUse, Reading, Subject, TableRead
 from forewarn.io.raw import RawTable
 from forewarn.logs.reading import LogSchema
 from forewarn.outcomes.labelling import label
@@ -56,7 +56,10 @@ def log_reading(cohort: Cohort, uses: Mapping[int, str], others: Iterable[Column
         census.type_counts,
         cohort.periods(uses),
         tuple((format_time(start), format_time(end)) for start, end in census.outages),
-        {name: (format_time(start), format_time(end)) for name, (start, end) in census.spans.items()},
+        {
+            name: TableRead(*rows, tuple(map(format_time, census.spans.get(name, ()))))
+            for name, rows in census.table_rows.items()
+        },
     )
 
 
@@ -96,8 +99,12 @@ def _own_columns(schema: LogSchema) -> Iterator[ColumnUse]:
     for role, names in roles.items():
         for name in filter(None, names):
             zone = f"converted to {schema.timezone}" if role == "time" and schema.zoned else ""
-            detail = ", ".join(filter(None, [_spelt(schema.spellings.get(name, "")), zone]))
+            detail = ", ".join(
+                filter(None, [_spelt(schema.spellings.get(name, "")), zone, schema.reasons.get(name)])
+            )
             yield ColumnUse(name, role, detail)
+    if schema.where:
+        yield ColumnUse(schema.where, "rows kept where")
 
 
 def _spelt(spelling: str) -> str:

@@ -52,6 +52,13 @@ class Period(Struct, frozen=True):
     """The number of outcomes, or the total of the amounts."""
 
 
+class TableRead(Struct, frozen=True):
+    rows_read: int
+    rows_used: int
+    span: tuple[str, ...]
+    """The times of its first and last events, if it has any."""
+
+
 class Reading(Struct, frozen=True):
     source: str
     rows_read: int
@@ -65,8 +72,8 @@ class Reading(Struct, frozen=True):
     event_counts: dict[str, int] = {}
     periods: tuple[Period, ...] = ()
     outages: tuple[tuple[str, str], ...] = ()
-    tables: dict[str, tuple[str, str]] = {}
-    """The first and last events of each of several tables."""
+    tables: dict[str, TableRead] = {}
+    """By name, where there are several."""
 
 
 class Group(Struct, frozen=True):
@@ -197,6 +204,8 @@ class Findings(Struct, frozen=True):
     drivers: tuple[TopicDriver, ...] = ()
     training: Backtest | None = None
     """For `evaluate`: what training measured, without its curves and breakdowns."""
+    lately: Backtest | None = None
+    """For `evaluate` over many dates: the same for the latest of them, where a change would show first."""
     seen_in_training: bool = False
     """For `evaluate`: whether the model had learnt from most of these rows."""
     rounds: tuple[Round, ...] = ()

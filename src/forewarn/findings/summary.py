@@ -250,6 +250,8 @@ def _quality(findings: Findings, words: Words) -> str:
         named = f"It names the right class for {percent(model.accuracy)} of {words.units}."
         return f"{named} Always naming the commonest gets {percent(backtest.base_rate)}. {score}"
     off, parts = bias(backtest, words), [score]
+    if rival and findings.training:
+        parts.append(f"The baseline looks only at {findings.subject.baseline}.")
     if off and off not in verdict(findings).reason:
         parts.append(off)
     elif not off and model.total_error is not None:

@@ -46,7 +46,7 @@ def of(findings: Findings) -> dict[str, Table]:
     tables = {
         "lists": _lists(backtest, words),
         "models": _models(backtest),
-        "since": _since(findings.training, backtest) if findings.training else Table([], []),
+        "since": _since(findings.training, backtest, findings.lately) if findings.training else Table([], []),
         "rounds": _slices(
             "Trained until", [(moment(r.trained_until), r.figures) for r in findings.rounds], backtest
         ),
@@ -117,7 +117,7 @@ def _explained(share: float | None) -> str:
     return UNDEFINED if share is None else f"{share:z.1%}"
 
 
-def _since(then: Backtest, now: Backtest) -> Table:
+def _since(then: Backtest, now: Backtest, lately: Backtest | None) -> Table:
     figure = percent if now.classes else amount
 
     def cells(pair: tuple[str, Backtest]) -> dict[str, str]:
@@ -136,7 +136,8 @@ def _since(then: Backtest, now: Backtest) -> Table:
             "Accuracy": percent(None if single else model.accuracy),
         }
 
-    return _table([("In training", then), ("Now", now)], cells, 1)
+    latest = [(f"The latest {lately.cutoffs:,} dates", lately)] if lately else []
+    return _table([("In training", then), ("Now", now), *latest], cells, 1)
 
 
 def _slices(heading: str, named: Sequence[tuple[str, Slice]], backtest: Backtest) -> Table:

@@ -31,6 +31,8 @@ def verdict(findings: Findings) -> Verdict:
     if findings.training is None:
         return _on_a_new_model(findings, words)
     advice, reason = _on_a_saved_model(findings.training, findings.backtest, findings.seen_in_training, words)
+    if advice != "retrain" and findings.lately:
+        advice, reason = _lately(findings.training, findings.lately, words) or (advice, reason)
     return Verdict(advice, _HEADLINES[advice], reason)
 
 
@@ -96,33 +98,63 @@ def _on_a_new_model(findings: Findings, words: Words) -> Verdict:
     return Verdict("use", "Worth using, though a simple rule does about as well.", reason)
 
 
+class _Fall(NamedTuple):
+    """How far the ranking has fallen since training."""
+
+    notable: bool
+    standard_errors: float
+    figures: str
+
+    @property
+    def clear(self) -> bool:
+        return self.notable and self.standard_errors > _SURE
+
+
+def _fall(then: Backtest, now: Backtest) -> _Fall:
+    before, today = then.model(now.chosen), now.model()
+    figures = f"({now.measure} {fixed(today.quality)}, against {fixed(before.quality)})"
+    if before.quality is None or today.quality is None or now.best is None:
+        return _Fall(False, 0.0, figures)
+    fall, noise = before.quality - today.quality, math.hypot(_standard_error(before), _standard_error(today))
+    least = max(_NOTABLE_LOSS * (before.quality - now.chance), _LEAST_NOTABLE_LOSS * (1 - now.chance))
+    return _Fall(fall > least, fall / max(noise, 1e-9), figures)
+
+
 def _on_a_saved_model(then: Backtest, now: Backtest, seen: bool, words: Words) -> tuple[str, str]:
     """Drift plays no part: a feature can move without harm, and a model can decay while none moves."""
-    before, today = then.model(now.chosen), now.model()
     if seen:
         return "unclear", f"It was trained on most of these {words.units}. Give it newer ones."
-    off = bias(now, words)
-    if today.quality is None:
+    if now.model().quality is None:
         return "unclear", f"Every {words.unit} here had the same outcome, so the ranking cannot be judged."
-    fall, lead = (before.quality or now.chance) - today.quality, (before.quality or now.chance) - now.chance
-    noise = math.hypot(_standard_error(before), _standard_error(today))
-    notable = fall > max(_NOTABLE_LOSS * lead, _LEAST_NOTABLE_LOSS * (1 - now.chance))
-    figures = f"({now.measure} {fixed(today.quality)}, against {fixed(before.quality)})"
-    if notable and fall > _SURE * noise and now.best is not None:
-        return "retrain", f"It ranks {words.units} clearly worse than in training {figures}. {off}".strip()
+    fall, off, ranks = _fall(then, now), bias(now, words), f"It ranks {words.units}"
+    if fall.clear:
+        return "retrain", f"{ranks} clearly worse than in training {fall.figures}. {off}".strip()
     if off:
         return "retrain", off
     if rarer_outcomes(now) < FEW_OUTCOMES:
         few = counted(rarer_outcomes(now), words.unit) + (" with the rarer outcome" * (len(now.classes) == 2))
         return "unclear", f"With only {few}, a change would not show. Evaluate again when there are more."
-    if notable and fall > _LIKELY * noise:
-        reason = f"It ranks {words.units} worse than in training {figures}, but that may be chance."
+    if fall.notable and fall.standard_errors > _LIKELY:
+        reason = f"{ranks} worse than in training {fall.figures}, but that may be chance."
         return "unclear", f"{reason} Evaluate again when more outcomes are known."
     if not beats_chance(now):
-        return "unclear", f"Here it has not been shown to beat chance {figures}."
-    how = "not measurably worse than" if notable else "about as well as" if fall > -noise else "no worse than"
+        return "unclear", f"Here it has not been shown to beat chance {fall.figures}."
+    how = "about as well as" if fall.standard_errors > -_SURE else "better than"
     level = "" if now.by_class else ", and its predictions are not far off overall"
-    return "keep", f"It ranks {words.units} {how} in training {figures}{level}."
+    return (
+        "keep",
+        f"{ranks} {'not measurably worse than' if fall.notable else how} in training {fall.figures}{level}.",
+    )
+
+
+def _lately(then: Backtest, lately: Backtest, words: Words) -> tuple[str, str] | None:
+    """A change that the earlier dates hide. A shift in level alone may be a season."""
+    fall, dates = _fall(then, lately), f"the latest {counted(lately.cutoffs, 'date')}"
+    if fall.clear:
+        return "retrain", f"On {dates} it ranks {words.units} clearly worse than in training {fall.figures}."
+    if off := bias(lately, words):
+        return "unclear", f"{off} That is only on {dates}, and may be a season. Evaluate again later."
+    return None
 
 
 def _standard_error(model: ModelResult) -> float:

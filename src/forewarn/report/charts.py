@@ -50,18 +50,15 @@ def level_by_round(backtest: Backtest, rounds: Sequence[Round]) -> Chart:
     )
 
 
-def by_horizon(backtest: Backtest) -> Chart:
+def by_horizon(backtest: Backtest, start: float) -> Chart:
+    """`start` is the value at no time ahead: everybody has been quiet for that long, and nobody has left."""
     found, days = backtest.horizons, [each.days for each in backtest.horizons]
+    actual = [each.highest_actual for each in found] + [each.figures.base_rate for each in found]
+    highest, everyone = [h.highest_expected for h in found], [h.figures.mean_probability for h in found]
     series = [
-        Series(
-            "actual",
-            days * 2,
-            [h.highest_actual for h in found] + [h.figures.base_rate for h in found],
-            "ink",
-            "ring",
-        ),
-        Series("expected, highest tenth", days, [h.highest_expected for h in found], "main", "joined"),
-        Series("expected, everyone", days, [h.figures.mean_probability for h in found], "guide", "joined"),
+        Series("actual", days * 2, actual, "ink", "ring"),
+        Series("expected, highest tenth", [0, *days], [start, *highest], "main", "joined"),
+        Series("expected, everyone", [0, *days], [start, *everyone], "guide", "joined"),
     ]
     y = Axis("Rate" if backtest.classes else "Average", _outcome_tick(backtest), (0,))
     return draw(Axis("Days ahead", reach=(0,)), y, series)

@@ -133,7 +133,11 @@ def _described(
 def _reading(column: str, grouping: Grouping, classes: tuple[str, ...], words: Words) -> str:
     """Such as "Contract: Month-to-month 43%, Two year 2.8%", with what the figures are."""
     figure, opening = percent if classes else amount, column[:1].upper() + column[1:]
-    do, did = (words.do, words.did) if (name := grouping.of_class) is None else (f"be {name}", f"were {name}")
+    do, did = (
+        (words.do, words.did)
+        if (name := grouping.of_class) is None
+        else (f"be in class {name}", f"were in class {name}")
+    )
     if grouping.direction == "unclear":
         return f"{opening}: no clear pattern on its own."
     first, last = grouping.ends

@@ -22,7 +22,7 @@ from forewarn.datasets.descriptions import (
 from forewarn.datasets.overlap import FINGERPRINT, overlap_caveat
 from forewarn.datasets.table_rows import TableRows, labelled_rows
 from forewarn.errors import InputError
-from forewarn.evaluation.backtest import Entry, HeldOut, assess
+from forewarn.evaluation.backtest import Backtest, Entry, HeldOut, assess
 from forewarn.evaluation.drift import Drift, Profile, Shift, shifts
 from forewarn.findings.figures import counted
 from forewarn.findings.records import AGAINST, Findings, Reading
@@ -40,7 +40,7 @@ from forewarn.scoring.wording import levels_of
 from forewarn.tasks import task_of
 from forewarn.workflows.reporting import completed
 
-_MOST_ROWS = 200_000
+_MOST_ROWS, _MANY_DATES = 200_000, 8
 
 
 class OtherOnLog(NamedTuple):
@@ -191,9 +191,28 @@ def _judge(
     drift = Drift(
         model.base_rate, backtest.base_rate if backtest.decision else None, _shifts(model, use, base)
     )
-    then = replace(trained.backtest, curves={}, by_cutoff=(), by_segment=(), timeliness=None)
+    then, lately = _brief(trained.backtest), _lately(held_out, entries, backtest)
     subject = replace(trained.subject, held_out=judged_on)
-    return Findings("evaluate", subject, reading, backtest, model.rule, drift=drift, training=then)
+    return Findings(
+        "evaluate", subject, reading, backtest, model.rule, drift=drift, training=then, lately=lately
+    )
+
+
+def _lately(held_out: HeldOut, entries: list[Entry], whole: Backtest) -> Backtest | None:
+    """The figures of the last quarter of the dates, if there are enough for that to differ."""
+    if whole.cutoffs < _MANY_DATES:
+        return None
+    cutoffs = np.asarray(held_out.cutoffs)
+    rows = cutoffs >= np.unique(cutoffs)[-(whole.cutoffs // 4)]
+    labels, customers = (np.asarray(column)[rows] for column in (held_out.labels, held_out.customers))
+    latest = HeldOut(labels, customers=customers, cutoffs=cutoffs[rows], amounts=held_out.amounts)
+    kept = (entry for entry in entries if entry.name in (whole.chosen, whole.baseline))
+    some = [Entry(entry.name, np.asarray(entry.probabilities)[rows], entry.features) for entry in kept]
+    return _brief(assess(latest, some, chosen=whole.chosen, baseline=whole.baseline))
+
+
+def _brief(backtest: Backtest) -> Backtest:
+    return replace(backtest, curves={}, by_cutoff=(), by_segment=(), timeliness=None, lists=())
 
 
 def _shifts(model: FittedModel, use: str, base: Columns) -> tuple[Shift, ...]:
