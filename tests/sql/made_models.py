@@ -3,13 +3,16 @@
 import numpy as np
 import polars as pl
 from msgspec import to_builtins
+from polars.testing import assert_frame_equal
 
 from forewarn.api.model import Model
+from forewarn.columns.tables import TableColumn
 from forewarn.evaluation.drift import profile
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Additive, Blend, Term, Transform
 from forewarn.fitted.scorer import Scorer
+from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.options import NO_OPTIONS
 
 
@@ -30,11 +33,15 @@ def model_of(inputs, terms=(), steps=(), derived=(), tallies=()):
     return Model(FittedModel(inputs, ("no", "yes"), scorer, None, readings, 0.5, profiles, findings))
 
 
+def numbers(names):
+    return TableInputs(NO_OPTIONS, tuple(TableColumn(name, name, "number") for name in names), "y", ("id",))
+
+
 def log_inputs(log, outcome, features, attributes=None):
     return LogInputs(
         options=NO_OPTIONS,
         schema=log.schema,
-        target=outcome.target(outcome.horizon, log.types),
+        target=outcome.target(outcome.horizon, log),
         features=tuple(features),
         levels={name: tuple(log.text(name)[1]) for name in log.schema.texts},
         attributes=attributes,
@@ -49,9 +56,9 @@ def log_model(log, outcome, features):
 
 
 def assert_same_scores(found, expected):
-    key = expected.columns[0]
-    assert found.columns == [key, "probability"]
-    found, expected = (scores.sort(pl.col(key)) for scores in (found, expected))
-    assert found[key].to_list() == expected[key].to_list()
-    np.testing.assert_allclose(found["probability"], expected["probability"], rtol=0, atol=1e-6)
-    assert expected["probability"].std() > 1e-3
+    """Every column that `score` gives, but for the cutoff. SQLite has 1 and 0 for true and false."""
+    key, expected = expected.columns[0], expected.drop("cutoff", strict=False)
+    assert found.columns == expected.columns
+    found, expected = (scores.cast(expected.schema).sort(pl.col(key)) for scores in (found, expected))
+    assert_frame_equal(found, expected, rel_tol=0, abs_tol=1e-6)
+    assert expected.to_series(1).std() > 1e-3

@@ -109,7 +109,7 @@ def test_a_model_beyond_the_limits_of_one_join_or_sum(engine):
 def test_too_many_columns_are_refused():
     names = [f"v{number}" for number in range(1_700)]
     model = model_of(table_inputs(TableColumn(name, name, "number") for name in names), linear(names))
-    with pytest.raises(fw.InputError, match="needs 1,701 columns, and postgres allows 1,664"):
+    with pytest.raises(fw.InputError, match="needs 1,702 columns, and postgres allows 1,664"):
         model.to_sql("postgres", "wide")
 
 

@@ -2,12 +2,12 @@
 
 import polars as pl
 import pytest
-from msgspec.structs import replace
+from samples import FEW, QUICK, day, log_model, shop
 from sql.engines import DuckDB, SQLite
 from sql.made_models import assert_same_scores
 
 import forewarn as fw
-from forewarn.fitted.predictors import Blend
+from forewarn.simulations.saas import simulate_saas
 
 AT = "2024-02-10"
 
@@ -19,7 +19,7 @@ def app():
 
 @pytest.fixture(scope="module")
 def demo(app):
-    return fw.train(app, fw.Exit("exit", "7d"), trials=1)
+    return fw.train(app, fw.Exit("exit", "7d"), **QUICK)
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +29,55 @@ def retail(real_data):
     return events, fw.train(events, fw.Churn("30d", active="90d"), model="additive")
 
 
-@pytest.mark.parametrize("use", ["stepwise", "additive"])
-def test_the_demo(engine, app, demo, use):
-    assert_same_scores(engine.export(demo, app, at=AT, use=use), demo.score(app, at=AT, use=use))
+@pytest.fixture(scope="module")
+def business():
+    tables = simulate_saas(300, weeks=60)
+    frames = {name: tables[name] for name in ("subscriptions", "usage", "invoices", "tickets")}
+    described = {
+        "subscriptions": fw.Subscriptions(
+            frames["subscriptions"],
+            notice="notice_date",
+            amount="mrr",
+            term="billing",
+            where="plan <> 'trial'",
+        ),
+        "usage": fw.Events(frames["usage"], via=fw.Link(tables["users"], on="user_id")),
+        "invoices": fw.Events(frames["invoices"], time="issued_at", event="status"),
+        "tickets": fw.Events(
+            frames["tickets"], time="opened_at", event="priority", known={"rating": "rated_at"}
+        ),
+    }
+    options = {"customer": "account_id", "customers": tables["accounts"]}
+    model = fw.train(described, fw.Cancel(["30d", "90d"]), **options, **QUICK)
+    return model, described, frames | {"usage.via": tables["users"]}, tables["accounts"]
+
+
+def test_the_default_model_of_the_demo(engine, app, demo):
+    assert "boosted" in demo.fitted.scorer.blends[demo.fitted.scorer.default].weights
+    assert_same_scores(engine.export(demo, app, at=AT), demo.score(app, at=AT))
+
+
+def test_the_reasons_and_worth_of_a_log(engine):
+    options = {"at": day(200), "use": "stepwise", "reasons": 2, "worth": "amount", "top": 30}
+    assert_same_scores(engine.export(log_model(), shop(), **options), log_model().score(shop(), **options))
+
+
+def test_subscriptions_with_several_tables_and_horizons(engine, business):
+    model, described, frames, people = business
+    expected = model.score(described, customers=people, threshold=0.1)
+    found = engine.export(model, frames, people, at=expected["cutoff"][0], threshold=0.1)
+    assert_same_scores(found, expected)
+
+
+def test_a_table_that_is_left_out_is_named(business):
+    with pytest.raises(fw.InputError, match=r"reads .*'usage.via'.*usage.via=NAME"):
+        business[0].to_sql("duckdb", {"usage": "app.events"})
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "sqlite", "postgres"], indirect=True)
+def test_a_total_over_several_horizons(engine):
+    model = fw.train(shop(), fw.Total("amount", ["14d", "28d"]), **FEW)
+    assert_same_scores(engine.export(model, shop(), at=day(230)), model.score(shop(), at=day(230)))
 
 
 def test_a_real_log(engine, retail):
@@ -43,24 +89,6 @@ def test_the_features_of_a_boosted_model(app, demo):
     found = DuckDB().export(demo, app, at=AT, use="boosted", features_only=True)
     assert set(found.columns) == {"customer_id", *demo.fitted.scorer.base_columns("boosted")}
     assert len(found) == len(demo.score(app, at=AT))
-
-
-@pytest.mark.parametrize(
-    ("weights", "kind"),
-    [
-        ({"boosted": 1.0}, "boosted"),
-        ({"stepwise": 0.5, "boosted": 0.5}, "a blend of stepwise and boosted"),
-        ({"stepwise": 0.2, "additive": 0.3, "boosted": 0.5}, "a blend of stepwise, additive and boosted"),
-    ],
-)
-def test_no_other_model_is_exported_in_silence(demo, weights, kind):
-    scorer, default = demo.fitted.scorer, "blend" if len(weights) > 1 else "boosted"
-    scorer = replace(scorer, blends=scorer.blends | {default: Blend(weights)}, default=default)
-    with pytest.raises(fw.InputError, match=f"The default model is {kind}") as caught:
-        fw.Model(replace(demo.fitted, scorer=scorer)).to_sql("duckdb", "events")
-    aucs = {result["name"]: result["auc"] for result in demo.fitted.findings["backtest"]["models"]}
-    for use in ("stepwise", "additive"):
-        assert f"--use {use} (backtest AUC {aucs[use]:.3f})" in str(caught.value)
 
 
 def test_the_query_explains_itself(demo):

@@ -16,6 +16,7 @@ import numpy as np
 from forewarn.errors import InputError
 from forewarn.fitted.migration import MIGRATIONS
 from forewarn.fitted.model import FittedModel
+from forewarn.io.locations import cloud_url, list_files
 from forewarn.io.outputs import atomic
 from forewarn.limits import check_limit
 
@@ -56,6 +57,10 @@ def save_model(model: FittedModel, path: Path) -> None:
 
 
 def load_model(path: Path) -> FittedModel:
+    shown = str(path)
+    if cloud_url(path):
+        remote = list_files(path)[0]  # its local copy lasts as long as it does
+        path = remote.path
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         raise InputError(f"There is no model file {str(path)!r}. `forewarn train` makes one.")
     try:
@@ -69,7 +74,7 @@ def load_model(path: Path) -> FittedModel:
         raise
     except _DAMAGE as error:
         raise InputError(
-            f"{str(path)!r} is damaged, or is not a forewarn model ({error}). Restore it from a copy, or "
+            f"{shown!r} is damaged, or is not a forewarn model ({error}). Restore it from a copy, or "
             "train again."
         ) from error
 

@@ -1,19 +1,12 @@
-"""The terms and step functions of an additive model, and the probability that they add up to."""
-
-from collections.abc import Sequence
-from functools import reduce
+"""The terms and step functions of an additive model."""
 
 from sqlglot import exp
 
 from forewarn.fitted.predictors import Step, Term
-from forewarn.sql.expressions import Dialect, Sql
+from forewarn.sql.syntax.expressions import Dialect, Sql
 
 _LONGEST_CASE = 8
 """On Spark, many long CASEs overflow the 64 KB that Java allows a generated method."""
-_TERMS_PER_GROUP = 40
-"""SQLite limits the depth of an expression to 1,000, and each `+` adds one."""
-_LARGEST_LOG_ODDS = 700
-"""Beyond this, EXP is an error in PostgreSQL."""
 
 
 def effect(dialect: Dialect, part: Term | Step, value: Sql) -> Sql:
@@ -46,15 +39,3 @@ def _step(dialect: Dialect, step: Step, value: Sql) -> Sql:
         for threshold, height in zip(thresholds, heights)
     )
     return exp.Case(ifs=[missing, *below], default=heights[-1])
-
-
-def total(terms: Sequence[Sql]) -> Sql:
-    if len(terms) <= _TERMS_PER_GROUP:
-        return reduce(lambda left, right: exp.Add(this=left, expression=right), terms)
-    starts = range(0, len(terms), _TERMS_PER_GROUP)
-    return total([exp.Paren(this=total(terms[start : start + _TERMS_PER_GROUP])) for start in starts])
-
-
-def probability(dialect: Dialect, log_odds: Sql) -> Sql:
-    bounded = dialect.form("clip", log_odds, low=-_LARGEST_LOG_ODDS, high=_LARGEST_LOG_ODDS)
-    return dialect.fill("1 / (1 + EXP(-x))", dialect.form("real", bounded))

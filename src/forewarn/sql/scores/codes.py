@@ -6,8 +6,8 @@ from math import isnan
 import numpy as np
 
 from forewarn.fitted.derived import PAIR_STRIDE, Derived, Tally
-from forewarn.sql.expressions import Sql, column
-from forewarn.sql.stages import Lookup, Names, Stages
+from forewarn.sql.syntax.expressions import Sql, column
+from forewarn.sql.syntax.stages import Lookup, Names, Stages
 
 _UNSEEN = " unseen"
 """No canonical text starts with a space."""
@@ -41,14 +41,18 @@ class Codes:
         tables = [(tally.codes[one.place] if one.kind == "code" else tally.counts).tolist() for one in wanted]
         aliases = [self.names.fresh(f"{one.name} in training") for one in wanted]
         keys = list(zip(*map(self._spelled, tally.sources, _parts(tally))))
-        self._join(tally, keys, dict(zip(aliases, tables)))
+        joined = any(key != (None,) for key in keys)
+        if joined:
+            self._join(tally, keys, dict(zip(aliases, tables)))
         made = {}
         for one, alias, table in zip(wanted, aliases, tables):
             otherwise = self.dialect.value(table[-1])
             if (None,) in keys:  # null joins nothing
                 missing = table[keys.index((None,))]
                 otherwise = fill("CASE WHEN x IS NULL THEN a ELSE b END", source, a=missing, b=otherwise)
-            made[one.name] = fill("COALESCE(x, otherwise)", column(alias), otherwise=otherwise)
+            made[one.name] = (
+                fill("COALESCE(x, otherwise)", column(alias), otherwise=otherwise) if joined else otherwise
+            )
             if one.kind == "recurring":
                 recurs = "CASE WHEN seen >= fewest THEN x END"
                 made[one.name] = fill(recurs, source, seen=made[one.name], fewest=one.place)
@@ -61,15 +65,10 @@ class Codes:
         return ["" if isnan(key) else texts[int(key)] for key in keys.tolist()]
 
     def _join(self, tally: Tally, keys: list[tuple], tables: dict[str, list[float]]) -> None:
-        dialect, heads = self.dialect, [self.names.fresh("key") for _ in tally.sources]
-        rows = (
-            [*map(dialect.exactly, key), *map(dialect.value, values)]
-            for key, *values in zip(keys, *tables.values())
-            if key != (None,)
-        )
-        stage = self.stages.constants(
-            "seen", f"{' and '.join(tally.sources)} in training", [*heads, *tables], rows
-        )
+        heads = [self.names.fresh("key") for _ in tally.sources]
+        rows = [(*key, *values) for key, *values in zip(keys, *tables.values()) if key != (None,)]
+        comment = f"{' and '.join(tally.sources)} in training"
+        stage = self.stages.constants("seen", comment, [*heads, *tables], rows)
         first, *rest = (
             column(head, stage).eq(self._key(name, set(seen)))
             for head, name, seen in zip(heads, tally.sources, zip(*keys))

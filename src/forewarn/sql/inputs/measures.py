@@ -1,11 +1,12 @@
 """Each measure as an aggregate over a customer's events."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from forewarn.columns.durations import DAY, HOUR
 from forewarn.features.measures import Feature, Stream, derive
-from forewarn.sql.expressions import Dialect, Sql, Value, column, named
-from forewarn.sql.stages import Lookup, Names, Stages, everything, select
+from forewarn.sql.syntax.expressions import Dialect, Sql, Value, column, named
+from forewarn.sql.syntax.stages import Lookup, Names, Stages, everything, select
 
 CUSTOMER, EVENT, DAYS_AGO, DATES_AGO = "customer_key", "event_type", "days_ago", "dates_ago"
 
@@ -48,7 +49,7 @@ class Operand:
         return self._apply("*", other)
 
     def __truediv__(self, other: "Operand | float") -> "Operand":
-        return self._apply("/", other)
+        return Operand(self.dialect, self.dialect.form("real", self.sql))._apply("/", other)
 
 
 @dataclass
@@ -94,11 +95,17 @@ class Measures:
     def or_zero(self, value: Operand) -> Operand:
         return Operand(self.dialect, self.dialect.fill("COALESCE(x, 0)", value.sql))
 
+    def exp(self, value: Operand) -> Operand:
+        return Operand(self.dialect, self.dialect.fill("EXP(x)", value.sql))
+
+    def log(self, value: Operand) -> Operand:
+        return Operand(self.dialect, self.dialect.fill("LN(x)", value.sql))
+
     def at_most(self, value: Operand, limit: float) -> Operand:
         capped = self.dialect.fill("CASE WHEN x > most THEN most ELSE x END", value.sql, most=limit)
         return Operand(self.dialect, capped)
 
-    def finish(self, extra: Sql, population: Sql) -> tuple[str, list[Lookup]]:
+    def finish(self, extra: Sql, population: Sequence[Sql]) -> tuple[str, list[Lookup]]:
         """A stage with a row for each customer in the population, and what is still to be joined to it."""
         self._events.aggregates.insert(0, extra)
         measured = self._roll_up(self._events, "measures", "A row for each customer, with their windows")
@@ -106,7 +113,7 @@ class Measures:
         for rollup in self._others.values():
             stage = self._roll_up(rollup, f"{rollup.stage.removeprefix('fw_')}_by_customer", "")
             lookups.append(Lookup(stage, same_customer(stage), [item.alias for item in rollup.aggregates]))
-        body = select([everything()], measured, [population])
+        body = select([everything()], measured, population)
         return self.stages.add("population", "The customers who are scored", body), lookups
 
     def _roll_up(self, rollup: _Rollup, name: str, comment: str) -> str:
@@ -123,6 +130,11 @@ class Measures:
         half_life = feature.scale / DAY
         if measure in _LEVEL_ORDERS:
             return self._levels(feature), fill("MAX(CASE WHEN place = 1 THEN choice END)")
+        if measure == "last":
+            value = column(self._details[feature.column or ""])
+            return self._latest(feature, value), fill(
+                "AVG(CASE WHEN place <= y THEN x END)", value, y=feature.events
+            )
         if measure == "gap_std":
             return self._spread(self._days(feature), column("gap"))
         if measure in _OF_DAYS:
@@ -155,6 +167,16 @@ class Measures:
             self._others[key] = self._grouped("days", comment, feature, DATES_AGO, columns)
         return self._others[key]
 
+    def _latest(self, feature: Feature, value: Sql) -> _Rollup:
+        key, fill = (feature.stream, feature.far, feature.near, feature.column), self.dialect.fill
+        if key not in self._others:
+            place = named(fill("RANK() OVER (PARTITION BY customer_key ORDER BY days_ago)"), "place")
+            known = [self._inside(feature), fill("x IS NOT NULL", value)]
+            body = select([column(CUSTOMER), value.copy(), place], self._events.stage, known)
+            comment = f"Each {feature.column} of {feature.stream.nouns}, from the latest back"
+            self._others[key] = _Rollup(self.stages.add("latest", comment, body))
+        return self._others[key]
+
     def _levels(self, feature: Feature) -> _Rollup:
         name = self._details[feature.column or ""]
         order = f"x IS NULL, {_LEVEL_ORDERS[feature.measure]}, spelling DESC"
@@ -180,14 +202,19 @@ class Measures:
 
     def _inside(self, feature: Feature) -> Sql:
         template = "days_ago > near AND days_ago <= far" if feature.near else "days_ago <= far"
-        if feature.stream.types or not feature.stream.excluding:
+        if feature.stream.types or feature.stream.table or not feature.stream.excluding:
             template = f"x AND {template}"
         far, near = self._in_days(feature.far), self._in_days(feature.near)
         return self.dialect.fill(template, self._holds(feature.stream), far=far, near=near)
 
     def _holds(self, stream: Stream) -> Sql:
         among = self.dialect.among(self.dialect.fill(EVENT), stream.types)
-        return self.dialect.fill("NOT x", among) if stream.excluding else among
+        if not stream.excluding:
+            return among
+        if stream.table is None:
+            return self.dialect.fill("NOT x", among)
+        own = "NOT x AND SUBSTR(event_type || '.', 1, size) = y"
+        return self.dialect.fill(own, among, size=len(stream.table) + 1, y=f"{stream.table}.")
 
     def _in_days(self, length: int) -> Value:
         """Hours are divided by the engine, so that an edge rounds just as the age of an event on it does."""

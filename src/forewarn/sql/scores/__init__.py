@@ -1,0 +1,1 @@
+"""From base columns to the columns that `score` gives."""

@@ -1,0 +1,1 @@
+"""How each engine spells things, and how a query is put together within its limits."""
