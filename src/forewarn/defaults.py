@@ -8,11 +8,11 @@ class Defaults:
     folds: int = 4
     folds_of_small_table: int = 8
     small_table_rows: int = 2_000
-    validation_rows: int = 5_000
+    validation_outcomes: int = 500
     fewest_sampled_rows: int = 10_000
     shortlist_columns: int = 48
     shortlist_rows: int = 15_000
-    shortlist_trees: int = 150
+    shortlist_trees: int = 80
     shortlist_shrinkage: float = 0.3
     shortlist_rescan: int = 5
     shortlist_bins: int = 32
@@ -34,7 +34,12 @@ class Defaults:
     forced: bool = True
     log_trees: tuple = ()
     table_trees: tuple = ()
-    common: float = 1.0
+    common: float = 2.0
+    quick_rows: int = 12_000
+    quick_share: float = 0.15
+    log_rows: int = 40_000
+    log_share: float = 0.33
+    more_trees: float = 1.0
 
 
 DEFAULTS = Defaults()

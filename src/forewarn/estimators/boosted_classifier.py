@@ -1,6 +1,7 @@
 """Tuned LightGBM as a scikit-learn estimator."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from forewarn.estimators.classifier import Classifier, Training
 from forewarn.learners.options import check_count, check_not_negative
 from forewarn.learners.trees.ensemble import Ensemble
 from forewarn.learners.trees.learner import TreeLearner
+from forewarn.learners.trees.openmp import in_new_thread
 from forewarn.learners.trees.settings import BOUNDS, check_names, inside_bounds, starting_parameters
 from forewarn.learners.trees.tuning import Tuning
 from forewarn.tasks import task_of
@@ -60,16 +62,19 @@ class BoostedClassifier(Classifier):
         members = [(text, train) for text, (train, _) in zip(learner.texts, folds.splits)]
         members = [(text, train) for text, train in members if np.ptp(training.y[train])] or members
         self.ensemble_ = Ensemble(training.names, [text for text, _ in members])
-        self.influence_ = self.ensemble_.influence
+        self.influence_ = in_new_thread(lambda: self.ensemble_.influence)
         self._preparations = [training.preparations.get(train.tobytes()) for _, train in members]
 
     def _log_odds(self, x: np.ndarray) -> np.ndarray:
-        return self.ensemble_.predict(x)
+        return in_new_thread(lambda: self.ensemble_.predict(x))
 
     def _log_odds_prepared(self, raw: Any) -> np.ndarray:
         """Each fold's model knows only the columns that its own transformer makes."""
         members: list[tuple[Any, Any]] = list(zip(self.ensemble_.boosters, self._preparations))
-        scores = (booster.predict(own.transform(raw), raw_score=True) for booster, own in members)
+        scores = (
+            in_new_thread(partial(booster.predict, own.transform(raw), raw_score=True))
+            for booster, own in members
+        )
         return np.asarray(sum(scores)) / len(members)
 
     def _tuning(self, training: Training) -> Tuning:

@@ -15,17 +15,18 @@ from forewarn.columns.identifiers import canonical_keys, stable_hashes
 from forewarn.errors import InputError, check_choice
 from forewarn.estimators.frames import as_numbers, input_columns, input_names
 from forewarn.estimators.labels import check_two_classes, checked_groups, classes_and_labels
-from forewarn.factorize import factorize, positions
+from forewarn.factorize import positions
 from forewarn.fitted.derived import pair_keys
-from forewarn.learners.codes import class_indicators, code_table, out_of_fold
+from forewarn.learners.codes import Levels
 from forewarn.learners.splits import splits_of
 from forewarn.parallel import in_threads
+from forewarn.tasks import task_of
 
 Column = np.ndarray | pl.Series
 
 
 @dataclass(frozen=True)
-class _Levels:
+class _Numbering:
     """How one column's values become numbered levels."""
 
     keys: np.ndarray
@@ -98,29 +99,29 @@ class ResponseEncoder(TransformerMixin, BaseEstimator):
         check_two_classes(self.classes_)
         check_consistent_length(columns[0], labels)
         groups = checked_groups(groups, labels)
-        hits, everyone = class_indicators(labels, len(self.classes_)), np.arange(len(labels))
+        responses = task_of(list(map(str, self.classes_))).responses(labels)
         splits, pairs = splits_of(self.cv, labels, groups, self.random_state) if encode else [], self._pairs()
-        encoded = np.empty((len(columns) + len(pairs), len(hits) + self.counts, len(labels) * encode))
+        encoded = np.empty((len(columns) + len(pairs), len(responses) + self.counts, len(labels) * encode))
 
-        def code(place: int, levels: np.ndarray, count: int) -> np.ndarray:
-            table = code_table(levels, count, hits, everyone, smooth)
-            if self.counts:
-                table = np.vstack([table, np.bincount(levels, minlength=count + 1)])
+        def code(place: int, levels: Levels) -> np.ndarray:
+            table = levels.codes(responses, smooth)
             if encode:
-                encoded[place, : len(hits)] = out_of_fold(levels, count, hits, splits, smooth)
-                encoded[place, len(hits) :] = table[len(hits) :, levels] - 1
-            return table
+                encoded[place, : len(responses)] = levels.out_of_fold(responses, splits, smooth)
+            if encode and self.counts:
+                encoded[place, -1] = levels.others
+            return np.vstack([table, levels.counts]) if self.counts else table
 
-        def code_column(place: int) -> tuple[_Levels, np.ndarray | None, np.ndarray]:
+        def code_column(place: int) -> tuple[_Numbering, np.ndarray | None, np.ndarray]:
             text, edges = isinstance(columns[place], pl.Series), self._edges(columns[place])
-            levels, keys = factorize(self._keys(columns[place], edges))
-            return _Levels(keys, text, edges), levels if pairs else None, code(place, levels, len(keys))
+            levels = Levels(self._keys(columns[place], edges))
+            return _Numbering(levels.keys, text, edges), levels.places if pairs else None, code(place, levels)
 
         self.levels_, numbered, tables = zip(*in_threads(code_column, range(len(columns))))
         self.tables_, self.pair_keys_ = list(tables), {}
         for a, b in pairs:
-            levels, self.pair_keys_[a, b] = factorize(pair_keys(numbered[a], numbered[b]))
-            self.tables_.append(code(len(self.tables_), levels, len(self.pair_keys_[a, b])))
+            levels = Levels(pair_keys(numbered[a], numbered[b]))
+            self.pair_keys_[a, b] = levels.keys
+            self.tables_.append(code(len(self.tables_), levels))
         return encoded.reshape(len(encoded) * encoded.shape[1], -1).T if encode else encoded
 
     def _number(self, place: int, column: Column) -> np.ndarray:

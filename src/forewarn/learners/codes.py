@@ -1,57 +1,78 @@
-"""Response codes of numbered levels: P(class | level), smoothed toward the prior."""
+"""Response codes: the mean response of each level of a column, smoothed toward the mean of all rows."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from forewarn.factorize import factorize
+from forewarn.learners.folds import Split
 from forewarn.parallel import kernel
 
-Splits = Sequence[tuple[np.ndarray, np.ndarray]]
+
+class Levels:
+    """The distinct values of a column, as `keys`, and each row's position among them, as `places`.
+
+    `responses` come from `Task.responses`. `smooth` is the prior's weight in rows, and None estimates it.
+    Results by level end with an entry for unseen values.
+    """
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.places, self.keys = factorize(values)
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.places, minlength=len(self.keys) + 1)
+
+    @property
+    def others(self) -> np.ndarray:
+        """For each row, how many other rows have its value, since a new row does not count itself either."""
+        return np.asarray(self.counts[self.places] - 1)
+
+    def codes(
+        self, responses: np.ndarray, smooth: float | None = None, rows: np.ndarray | None = None
+    ) -> np.ndarray:
+        """For each response, the code of each level, learnt from `rows` or from all."""
+        table = np.empty((len(responses), len(self.keys) + 1))
+        rows = np.arange(len(self.places)) if rows is None else rows
+        for response, codes in zip(responses, table):
+            _fill_codes(self.places, response, rows, -1.0 if smooth is None else float(smooth), codes)
+        return table
+
+    def out_of_fold(
+        self, responses: np.ndarray, splits: Sequence[Split], smooth: float | None = None
+    ) -> np.ndarray:
+        """For each response, each row's code from the other side of its split.
+
+        Rows that no split validates, such as the earliest of a forward split, get the first split's prior.
+        """
+        codes = np.empty((len(responses), len(self.places)))
+        for number, (train, valid) in enumerate(splits):
+            for row, table in zip(codes, self.codes(responses, smooth, train)):
+                if not number:
+                    row[:] = table[-1]
+                row[valid] = table.take(self.places.take(valid))
+        return codes
 
 
 def class_indicators(labels: np.ndarray, classes: int) -> np.ndarray:
-    """A row for each class but the first, whose code the others imply."""
     return (labels == np.arange(1, classes)[:, None]).astype(np.float32)
 
 
-def code_table(
-    levels: np.ndarray, count: int, hits: np.ndarray, rows: np.ndarray, smooth: float | None
-) -> np.ndarray:
-    """Codes from the given rows: a row per class, and a column per level and for an unseen one.
-
-    `smooth` is the prior's weight in rows. None estimates it.
-    """
-    table = np.empty((len(hits), count + 1))
-    for hit, codes in zip(hits, table):
-        _fill_codes(levels, hit, rows, -1.0 if smooth is None else float(smooth), codes)
-    return table
-
-
 def out_of_fold(
-    levels: np.ndarray, count: int, hits: np.ndarray, splits: Splits, smooth: float | None
+    levels: np.ndarray, count: int, hits: np.ndarray, splits: Sequence[Split], smooth: float
 ) -> np.ndarray:
-    """A row per class of each row's code from the other side of its split.
-
-    Rows that no split validates, such as the earliest of a forward split, get the first split's prior.
-    """
-    codes = np.empty((len(hits), len(levels)))
-    for number, (train, valid) in enumerate(splits):
-        for row, table in zip(codes, code_table(levels, count, hits, train, smooth)):
-            if not number:
-                row[:] = table[-1]
-            row[valid] = table.take(levels.take(valid))
-    return codes
+    return Levels(levels).out_of_fold(hits, splits, smooth)
 
 
 @kernel
 def _fill_codes(
-    levels: np.ndarray, hit: np.ndarray, rows: np.ndarray, smooth: float, codes: np.ndarray
+    levels: np.ndarray, responses: np.ndarray, rows: np.ndarray, smooth: float, codes: np.ndarray
 ) -> None:
     # A level's rows and sum are neighbours in memory, and unsigned positions skip the test for negative ones.
     tallies, total, total_square = np.zeros((len(codes), 2)), 0.0, 0.0
     for place in range(len(rows)):
         row = np.uint64(rows[place])
-        level, response = np.uint64(levels[row]), hit[row]
+        level, response = np.uint64(levels[row]), responses[row]
         tallies[level, 0] += 1
         tallies[level, 1] += response
         total, total_square = total + response, total_square + response * response

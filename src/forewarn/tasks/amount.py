@@ -15,6 +15,7 @@ _FARTHEST = 200.0  # margins are clipped here, so that a wild trial step cannot 
 
 class Amount(OneMargin):
     loss_name = "Tweedie loss"
+    least_label = 1e-12  # LightGBM refuses a fold whose amounts are all zero
 
     @property
     def outputs(self) -> tuple[str, ...]:

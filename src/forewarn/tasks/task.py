@@ -17,6 +17,8 @@ class Task(ABC):
     loss_name: ClassVar[str] = "log loss"
     metrics: ClassVar[tuple[str, ...]] = ("log_loss",)
     """The values of `--metric` that can guide tuning. "log_loss" stands for the task's own loss."""
+    least_label: ClassVar[float] = 0.0
+    """LightGBM's labels are raised to this."""
 
     @property
     @abstractmethod

@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from forewarn.errors import InputError
 from forewarn.fitted.predictors import Additive, Blend, Term, Transform
+from forewarn.fitted.scorer import BASELINE, OFFSET, Scorer
+from forewarn.tasks.spread import Spread
 from forewarn.training.examples import Examples
 
 _LEAST_PRIOR = 0.05  # of the mean: added to every estimate, since no factor could correct one of zero
@@ -51,3 +54,20 @@ def totalled(blend: Blend, margins: Mapping[str, np.ndarray], examples: Examples
     predicted = np.minimum(examples.task.predictions(blend.mix(margins)), examples.labels.max())
     shift = np.log(examples.weights @ examples.labels / (examples.weights @ predicted))
     return Blend(blend.weights, blend.intercept + float(shift))
+
+
+def with_spreads(
+    scorer: Scorer, margins: Mapping[str, np.ndarray], seen: np.ndarray, examples: Examples
+) -> Scorer:
+    """The scorer with an interval for each use, from the members' out-of-fold `margins` of rows `seen`."""
+    # These two have so few coefficients that their own training rows can stand in for unseen ones.
+    simple = {
+        name: scorer.additives[name].log_odds(examples.base, len(examples))[seen]
+        for name in (OFFSET, BASELINE)
+    }
+    actual = examples.labels[seen], examples.weights[seen], float(examples.labels.max())
+    spreads = {
+        use: Spread.of(np.exp(blend.mix({**margins, **simple})), *actual)
+        for use, blend in scorer.blends.items()
+    }
+    return structs.replace(scorer, spreads=spreads)

@@ -5,17 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from forewarn.defaults import DEFAULTS
-from forewarn.factorize import factorize
 from forewarn.fitted.derived import Derived, Tally, derive_columns, from_counts, keys_of
+from forewarn.fitted.predictors import Additive
 from forewarn.fitted.row_summaries import STATISTICS
-from forewarn.learners.codes import code_table, out_of_fold
+from forewarn.learners.codes import Levels
 from forewarn.learners.folds import Folds, Rows
 from forewarn.learners.splits import dealt_splits
 from forewarn.parallel import in_threads, spans
 from forewarn.tasks import OneMargin
+from forewarn.training.amounts import relative_to
 from forewarn.training.examples import Examples
-from forewarn.training.sampling import chances, importances
+from forewarn.training.sampling import chances, folds_to_validate, importances, most_rows
 
 Sources = tuple[str, ...]
 _MOST_CODES_KEPT = 60_000_000
@@ -25,26 +25,42 @@ _WHOLE = -1
 class Design:
     """Some examples, their folds, and the columns that can be made for them.
 
-    Choices are made on the first `validated` folds: all of them, or as many as hold enough rows.
+    `examples` are the `given` ones as the learners see them: an amount is a multiple of its `offset`.
+    Choices are made on the first `validated` folds. A `thorough` design takes no shortcut for speed.
     """
 
-    def __init__(self, examples: Examples, folds: int, seed: int, thorough: bool = False) -> None:
-        self.examples, self.seed, self.task = examples, seed, examples.task
+    def __init__(
+        self, given: Examples, folds: int, seed: int, offset: Additive | None = None, thorough: bool = False
+    ) -> None:
+        self.given, self.seed, self.offset, self.thorough, self.task = (
+            given,
+            seed,
+            offset,
+            thorough,
+            given.task,
+        )
+        self.examples = examples = relative_to(offset, given)
         self.y = examples.labels.astype(np.float64)
         self.splits = dealt_splits(folds, examples.labels, examples.groups, seed)
-        self.thorough = thorough
-        # An even number, which two cores run side by side.
-        enough = 2 * -(-DEFAULTS.validation_rows // (2 * len(self.splits[0][1])))
-        self.validated = len(self.splits) if thorough else min(enough, len(self.splits))
+        self._responses = self.task.responses(examples.labels)
+        self._importances = importances(self._responses)
+        self.validated = (
+            len(self.splits) if thorough else folds_to_validate(self._responses, len(self.splits))
+        )
         self.fixed = {
             name: examples.base[name] for name in examples.candidates if name not in examples.levels
         }
         self.derived: dict[str, Derived] = {}
-        self._hits = examples.task.responses(examples.labels)
-        self._importances = importances(self._hits)
-        self._levels: dict[Sources, tuple[np.ndarray, np.ndarray]] = {}
+        self._levels: dict[Sources, Levels] = {}
         self._codes: dict[tuple[int, Sources], np.ndarray] = {}
         self._inner: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}
+
+    def on(self, examples: Examples) -> "Design":
+        """A design with the same columns, for other examples."""
+        other = Design(examples, len(self.splits), self.seed, self.offset, self.thorough)
+        other.remove(set(other.names) - set(self.names))
+        other.add(list(self.derived.values()))
+        return other
 
     @property
     def one_margin(self) -> OneMargin:
@@ -55,14 +71,12 @@ class Design:
     def add(self, columns: Sequence[Derived]) -> None:
         base, tallied = self.examples.base, [c for c in columns if c.kind in ("code", "count", "recurring")]
         new = list(dict.fromkeys(column.sources for column in tallied if column.sources not in self._levels))
-        self._levels |= zip(new, in_threads(lambda sources: factorize(keys_of(base, sources)), new))
+        self._levels |= zip(new, in_threads(lambda sources: Levels(keys_of(base, sources)), new))
         self.derived |= {column.name: column for column in columns}
         self.fixed |= derive_columns((c for c in columns if c.kind in ("is", *STATISTICS)), base)
         for column in tallied:
             if column.kind != "code":
-                # A row does not count itself, just as a new row is not among the training rows.
-                levels = self._levels[column.sources][0]
-                counted = from_counts(column, base, np.bincount(levels)[levels] - 1)
+                counted = from_counts(column, base, self._levels[column.sources].others)
                 self.fixed[column.name] = counted.astype(np.float32, copy=False)
 
     def remove(self, names: Iterable[str]) -> None:
@@ -86,7 +100,7 @@ class Design:
         ]
 
     def values(self, name: str) -> np.ndarray:
-        """Of a column that is the same in every fold."""
+        """The values of a column that is the same in every fold."""
         return self.fixed[name] if name in self.fixed else self.examples.base[name]
 
     def column(self, name: str) -> np.ndarray:
@@ -94,17 +108,18 @@ class Design:
         return self._column(name, _WHOLE)
 
     def folds(
-        self,
-        columns: Sequence[str | np.ndarray],
-        most_rows: float,
-        count: int | None = None,
+        self, columns: Sequence[str | np.ndarray], quick: bool = False, count: int | None = None
     ) -> Folds:
         """The validated folds, or the first `count`, of named columns or of ready values.
 
-        Each fold trains on its own sample of the rows, drawn from at most `most_rows`. Its response codes
+        Each fold trains on its own sample of the rows, which is smaller if `quick`. Its response codes
         are made from all of its training rows.
         """
-        chance = chances(self._importances, np.inf if self.thorough else most_rows)
+        chance = (
+            np.ones(len(self.y))
+            if self.thorough
+            else chances(self._importances, most_rows(self.examples, quick))
+        )
         weights = self.examples.weights / chance
 
         def sample(fold: int, rows: np.ndarray) -> np.ndarray:
@@ -126,17 +141,16 @@ class Design:
         return Folds(self.y, self.examples.weights, splits, matrices, whole, weights)
 
     def tallies(self, columns: Sequence[Derived]) -> tuple[Tally, ...]:
-        """From all rows, for scoring new ones."""
+        """The codes and counts of all rows, for scoring new ones."""
         coded = {column.sources for column in columns if column.kind == "code"}
 
         def tally(sources: Sources) -> Tally:
-            levels, keys = self._levels[sources]
-            codes = code_table(
-                levels, len(keys), self._hits[: None if sources in coded else 0], self._everyone, None
+            levels = self._levels[sources]
+            codes = levels.codes(self._responses[: None if sources in coded else 0]).astype(np.float32)
+            order = np.append(np.argsort(levels.keys), len(levels.keys))
+            return Tally(
+                sources, levels.keys[order[:-1]], levels.counts[order].astype(np.int32), codes[:, order]
             )
-            order = np.append(np.argsort(keys), len(keys))
-            counts = np.bincount(levels, minlength=len(keys) + 1).astype(np.int32)
-            return Tally(sources, keys[order[:-1]], counts[order], codes[:, order].astype(np.float32))
 
         tallied = (column.sources for column in columns if column.kind in ("code", "count", "recurring"))
         return tuple(in_threads(tally, dict.fromkeys(tallied)))
@@ -170,10 +184,9 @@ class Design:
         column = self.derived[name]
         codes = self._codes.get((fold, column.sources))
         if codes is None:
-            levels, keys = self._levels[column.sources]
             train, valid = (self._everyone, self._everyone[:0]) if fold == _WHOLE else self.splits[fold]
             splits = [*self._inner_splits(fold, train), (train, valid)]
-            codes = out_of_fold(levels, len(keys), self._hits, splits, None).astype(np.float32)
+            codes = self._levels[column.sources].out_of_fold(self._responses, splits).astype(np.float32)
             if (len(self._codes) + 1) * codes.size < _MOST_CODES_KEPT:
                 self._codes[fold, column.sources] = codes
         return np.asarray(codes[column.place])

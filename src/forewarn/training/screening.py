@@ -50,16 +50,14 @@ def _ranked(design: Design, baseline: Sequence[str]) -> list[str]:
         rescan_every=DEFAULTS.shortlist_rescan,
         task=design.one_margin,
     )
-    stumps = boost_stumps(design.folds(names, DEFAULTS.shortlist_rows).whole(), settings)
+    stumps = boost_stumps(design.folds(names, quick=True).whole(), settings)
     influence = stumps.influence()
-    if DEFAULTS.fill == "random":
-        influence = influence + 1e-6 * np.random.default_rng(0).random(len(names))
-    influence[[name in baseline and DEFAULTS.forced for name in names]] = 100
+    influence[[name in baseline for name in names]] = 100
     return [names[place] for place in np.argsort(-influence, kind="stable")]
 
 
 def _row_losses(design: Design) -> np.ndarray:
-    folds = design.folds(design.names or [np.zeros(len(design.y))], DEFAULTS.trial_rows)
+    folds = design.folds(design.names or [np.zeros(len(design.y))], quick=True)
     shrinkage = min(len(design.y) ** 0.5 / 250, DEFAULTS.trial_shrinkage)
     settings = StumpSettings(
         1000,

@@ -128,6 +128,6 @@ def linear_model(terms: Sequence[Term], x: np.ndarray, weights: np.ndarray, fit:
 def ridge_on(design: Design, names: Sequence[str]) -> Additive:
     """A ridge model on all of these columns. With none, it gives every row the mean outcome."""
     terms = linear_terms(design, names)
-    rows = design.folds(term_columns(design, terms), DEFAULTS.stepwise_final_rows).whole()
+    rows = design.folds(term_columns(design, terms)).whole()
     fit = fit_ridge(rows.x, rows.y, rows.weights, DEFAULTS.penalty, design.one_margin)
     return linear_model(terms, rows.x, rows.weights, fit)

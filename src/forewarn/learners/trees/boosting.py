@@ -11,6 +11,7 @@ import numpy as np
 from forewarn.errors import InputError
 from forewarn.evaluation.metrics import auc
 from forewarn.learners.folds import Folds
+from forewarn.learners.trees.openmp import in_new_thread
 from forewarn.learners.trees.settings import Parameters
 from forewarn.parallel import in_threads, thread_count
 from forewarn.tasks import Task
@@ -121,7 +122,7 @@ class FoldBooster:
             return fit(number, settings | own, stop)
 
         try:
-            return in_threads(run, numbers)
+            return in_new_thread(lambda: in_threads(run, numbers))
         except lightgbm.basic.LightGBMError as error:
             raise InputError(f"LightGBM refuses these settings: {str(error).strip()}") from None
         finally:
@@ -134,7 +135,8 @@ class FoldBooster:
         for rows in () if binned else self.folds[number][:sides]:
             weights = None if (rows.weights == 1).all() else rows.weights / self.folds.weights.mean()
             like = binned[0] if binned else None
-            binned.append(lightgbm.Dataset(rows.x, rows.y, like, weights, params=settings).construct())
+            labels = np.maximum(rows.y, self.task.least_label)
+            binned.append(lightgbm.Dataset(rows.x, labels, like, weights, params=settings).construct())
         return binned
 
     def _loss(self, number: int, margins: np.ndarray) -> float:

@@ -9,7 +9,7 @@ from forewarn.learners.elbow import elbow
 from forewarn.learners.folds import Folds
 from forewarn.learners.stumps.boosting import StumpSettings
 from forewarn.learners.stumps.learner import StumpLearner
-from forewarn.training.member import Member, Predictor
+from forewarn.training.members.member import Member, Predictor
 
 
 class AdditiveModel(Member[StumpLearner]):
@@ -49,7 +49,7 @@ class AdditiveModel(Member[StumpLearner]):
         return StumpLearner(settings)
 
     def _folds(self, refitting: bool) -> Folds:
-        return self.design.folds(self.names, DEFAULTS.stump_rows)
+        return self.design.folds(self.names)
 
     def _predictor(self) -> Additive:
         return self.learner.stumps.collapse(self.names)

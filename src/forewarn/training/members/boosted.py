@@ -11,10 +11,11 @@ from forewarn.fitted.trees import Trees
 from forewarn.learners.folds import Folds
 from forewarn.learners.trees.ensemble import Ensemble
 from forewarn.learners.trees.learner import TreeLearner
+from forewarn.learners.trees.openmp import in_new_thread
 from forewarn.learners.trees.settings import starting_parameters
 from forewarn.learners.trees.tuning import Tuning
 from forewarn.training.design import Design
-from forewarn.training.member import Member, Predictor
+from forewarn.training.members.member import Member, Predictor
 
 _FEWEST_USEFUL_TRIALS, _FEW_ROWS = 4, 10_000
 
@@ -23,7 +24,11 @@ class BoostedModel(Member[TreeLearner]):
     name = "boosted"
 
     def account(self) -> BoostedSearch:
-        readings, shares, tuned = self.design.readings, self._ensemble.influence, self.learner.tuned
+        readings, shares, tuned = (
+            self.design.readings,
+            in_new_thread(lambda: self._ensemble.influence),
+            self.learner.tuned,
+        )
         top = [place for place in np.argsort(-shares, kind="stable")[:30] if shares[place] > 0]
         drivers = tuple(Driver(self.names[p], readings[self.names[p]], float(shares[p])) for p in top)
         return BoostedSearch(
@@ -44,8 +49,9 @@ class BoostedModel(Member[TreeLearner]):
         return TreeLearner(self.design.task, self._tuning(self.design))
 
     def _folds(self, refitting: bool) -> Folds:
-        count = max(DEFAULTS.members, self.design.validated) if refitting else None
-        return self.design.folds(self.names, DEFAULTS.tree_rows, count)
+        design = self.design
+        count = max(DEFAULTS.members, design.validated) if design.examples.on_log else len(design.splits)
+        return design.folds(self.names, count=count if refitting else None)
 
     def _predictor(self) -> Trees:
         self._ensemble = Ensemble(self.names, self.learner.texts)

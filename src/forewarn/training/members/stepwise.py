@@ -8,7 +8,7 @@ from forewarn.fitted.predictors import Additive
 from forewarn.learners.folds import Folds
 from forewarn.learners.linear.learner import StepwiseLearner
 from forewarn.learners.linear.stepwise import PathOptions
-from forewarn.training.member import Member, Predictor
+from forewarn.training.members.member import Member, Predictor
 from forewarn.training.terms import linear_model, linear_terms, retransformed, term_columns
 
 
@@ -57,10 +57,7 @@ class StepwiseModel(Member[StepwiseLearner]):
     def _folds(self, refitting: bool) -> Folds:
         design = self.design
         self._terms = retransformed(design, self._terms) if refitting else linear_terms(design, self.names)
-        return design.folds(
-            term_columns(design, self._terms),
-            DEFAULTS.stepwise_final_rows if refitting else DEFAULTS.stepwise_rows,
-        )
+        return design.folds(term_columns(design, self._terms), quick=not refitting)
 
     def _predictor(self) -> Additive:
         return self._of_size(self.learner.size)

@@ -1,0 +1,1 @@
+"""The three models that `train` can blend."""
