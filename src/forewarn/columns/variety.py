@@ -11,15 +11,12 @@ _SAMPLE, _ENOUGH_ROWS, _NEARLY_ALL = 20_000, 100, 0.9
 
 
 def value_hashes(column: pl.Series) -> np.ndarray:
-    """A uint64 for each row, and 0 for a blank. A whole number has the same one as its text."""
-    if column.dtype.is_signed_integer() and column.dtype != pl.Int128:
-        hashes, blank = column.cast(pl.Int64).hash(), column.is_null()
+    """A uint64 for each row, and 0 for a blank."""
+    if column.dtype.is_integer():
+        hashes, blank = column.cast(pl.Int64, strict=False, wrap_numerical=True).hash(), column.is_null()
     else:
         text = as_strings(column)
-        numbers = text.cast(pl.Int64, strict=False)
-        hashes, blank = text.hash(), text.is_null() | (text == "")
-        if numbers.count():
-            hashes = numbers.hash().zip_with(numbers.is_not_null(), hashes)
+        hashes, blank = text.hash(), text.str.len_bytes().fill_null(0) == 0
     return (hashes.set(blank, 0) if blank.any() else hashes).to_numpy()
 
 

@@ -73,8 +73,10 @@ class Condition:
         ]
 
     def add(self, raw: RawTable) -> None:
-        for name, evidence in (*self._times.items(), *self._numbers.items()):
-            evidence.add(raw, name)
+        for name, times in self._times.items():
+            times.add(raw, name)
+        for name, numbers in self._numbers.items():
+            numbers.add(raw, name)
 
     def merge(self, later: "Condition") -> None:
         for name, times in self._times.items():

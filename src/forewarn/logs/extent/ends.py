@@ -108,7 +108,7 @@ def _early_stops(tables: Mapping[str, Calendar]) -> list[str]:
 
 def _stray_note(table: str, strays: Calendar) -> str:
     count, days = int(strays.events.sum()), strays.daily.days.tolist()
-    dates = ", ".join(format_time(day * DAY) for day in days[:5]) + ", ..." * (len(days) > 5)
+    dates = ", ".join(format_time(day * DAY) for day in days[:5]) + " and others" * (len(days) > 5)
     events, of = "1 event" if count == 1 else f"{count:,} events", f" of the table {table!r}" * bool(table)
     return (
         f"Left out {events}{of} dated outside the rest of the log: {dates}. To keep late ones, give --until."

@@ -63,10 +63,7 @@ def _late_strays(days: np.ndarray, counts: np.ndarray) -> int:
     later = counts.sum() - np.cumsum(counts)
     for first, stop in outages(days, counts, days[-1]):
         index = int(np.searchsorted(days, first)) - 1
-        trickle = counts[index + 1 :].max() <= max(1, np.median(counts[: index + 1][-28:]) / 5)
-        trickle &= (
-            _recent_rate(days, counts, index, 7) * (stop - first) >= _SURPRISE
-        )  # not just out of season
+        trickle = counts[index + 1 :].max() <= counts[: index + 1][-2:].max() / 5
         if later[index] <= _few(counts) and (trickle or stop - first > _YEAR):
             return len(days) - index - 1
     return 0
@@ -77,7 +74,7 @@ def _few(counts: np.ndarray) -> float:
     return max(0.005 * counts.sum(), min(counts.sum() // 30, 3))
 
 
-def _recent_rate(days: np.ndarray, counts: np.ndarray, index: int, length: int = 28) -> float:
-    """Events a day over the `length` days that end on `days[index]`."""
-    first = np.searchsorted(days, days[index] - length + 1)
-    return float(counts[first : index + 1].sum() / min(length, max(days[index] - days[0] + 1, 7)))
+def _recent_rate(days: np.ndarray, counts: np.ndarray, index: int) -> float:
+    """Events a day over the four weeks that end on `days[index]`."""
+    first = np.searchsorted(days, days[index] - 27)
+    return float(counts[first : index + 1].sum() / min(28, max(days[index] - days[0] + 1, 7)))

@@ -10,7 +10,7 @@ import polars as pl
 from forewarn.errors import InputError
 from forewarn.logs.census import COPY, NOT_LINKED, NOT_WHERE, STRAY, Census
 from forewarn.logs.events import Part
-from forewarn.logs.extent.calendar import Calendar
+from forewarn.logs.extent.calendar import Calendar, calendars_of
 from forewarn.logs.extent.ends import Extent
 from forewarn.logs.schema import TableSchema
 from forewarn.parallel import kernel
@@ -30,10 +30,29 @@ class Headcount(NamedTuple):
     """How many of those are in another table too."""
 
 
+class FirstCount(NamedTuple):
+    """What one part of a log shows before its ends are known."""
+
+    calendars: dict[str, Calendar]
+    heads: Headcount
+    spans: dict[str, tuple[int, int]]
+
+    @classmethod
+    def of(cls, tables: Sequence[str], part: Part) -> "FirstCount":
+        spans = {name: batch.without_copies().span for name, batch in part.items() if len(batch.times)}
+        return cls(calendars_of(tables, part), count_heads(spans, part), spans)
+
+    def lies_within(self, bounds: Mapping[str, tuple[int, int]]) -> bool:
+        """Whether these bounds leave nothing out, so that `heads` stands."""
+        return all(
+            bounds[name][0] <= first <= last <= bounds[name][1] for name, (first, last) in self.spans.items()
+        )
+
+
 def count_heads(bounds: Mapping[str, tuple[int, int]], part: Part) -> Headcount:
     types, keys = Counter[str](), {}
     for name, stored in part.items():
-        batch = stored.without_copies().between(*bounds[name])
+        batch = stored.without_copies().between(*bounds.get(name, (0, 0)))
         types.update(dict(zip(batch.types, _count(batch.type_codes, len(batch.types)).tolist())))
         keys[name] = batch.customers.keys
     tables = {name: own for name, own in keys.items() if ":" not in name}

@@ -56,23 +56,22 @@ class KeyContents:
 class KeyChooser:
     def __init__(
         self,
-        head: RawTable,
         sample: RawTable,
         study: Callable[[list[str]], KeyContents],
         options: FileOptions,
     ) -> None:
-        """`sample` holds the first rows. `study` reads all of them, so it is kept for cases of doubt."""
-        self._head, self._sample, self._study, self._options = head, sample, study, options
+        """`sample` has the first rows of every column. `study` reads all rows, so it is kept for doubts."""
+        self._sample, self._study, self._options = sample, study, options
         self.notes: list[str] = []
 
     def complete(self, request: Request) -> Request:
         """The request with each key that it leaves open, under its actual name."""
-        find = self._head.find
+        find = self._sample.find
         stated = request.customer, request.time, request.event, request.order
         customer, time, event, order = (name and find(name) for name in stated)
         taken = {customer, time, event, order, *request.known, *request.known.values(), *request.link_keys}
         taken |= set(map(find, (*(request.values or ()), *request.drop)))
-        free = [name for name in self._head.frame.columns if name not in taken]
+        free = [name for name in self._sample.frame.columns if name not in taken]
         return msgspec.structs.replace(
             request,
             customer=customer or self._customer(free),
@@ -146,11 +145,9 @@ class KeyChooser:
 
     def _filled(self, columns: list[str]) -> list[str]:
         """Those that are not empty throughout."""
-        glance = KeyContents(columns)
-        glance.add(self._sample)
-        doubtful = [name for name in columns if not glance.filled[name]]
-        filled = glance.filled + (self._study(doubtful).filled if doubtful else Counter())
-        return [name for name in columns if filled[name]]
+        doubtful = [name for name in columns if _starts_blank(self._sample.frame[name])]
+        filled = self._study(doubtful).filled if doubtful else Counter()
+        return [name for name in columns if name not in doubtful or filled[name]]
 
     def _has_fractions(self, name: str) -> bool:
         column = self._sample.frame[name]
@@ -168,16 +165,20 @@ class KeyChooser:
         return parse_times(self._sample, name, spelling, "UTC")
 
     def _unknown(self, kind: str) -> InputError:
-        columns = self._head.frame.columns
+        columns = self._sample.frame.columns
         if dates := [name for name in columns if looks_like_dates(pl.Series([name]))]:
             return InputError(
-                f"{self._head.source} seems to have no header, since a column is called {dates[0]!r}. Add a "
-                "first line of names, such as customer_id and date, or those of --customer and --time."
+                f"{self._sample.source} seems to have no header, since a column is called {dates[0]!r}. Add a "
+                "first line of names for --customer and --time, such as customer_id and date."
             )
         return InputError(
-            f"Cannot tell which column of {self._head.source} is the {kind}. "
+            f"Cannot tell which column of {self._sample.source} is the {kind}. "
             f"Give --{kind} one of {listing(columns, 12)}."
         )
+
+
+def _starts_blank(column: pl.Series) -> bool:
+    return all(str(cell).strip().lower() in NO_VALUE for cell in column.drop_nulls().head(20))
 
 
 def _is_clock(column: pl.Series) -> bool:

@@ -14,10 +14,10 @@ from forewarn.io.raw import Wanted
 from forewarn.io.sources import Source
 from forewarn.limits import memory_cap
 from forewarn.logs.events import Part
-from forewarn.logs.extent.calendar import calendars_of, merge_calendars
+from forewarn.logs.extent.calendar import merge_calendars
 from forewarn.logs.extent.ends import Extent
 from forewarn.logs.intake.conversion import Converter, check_types
-from forewarn.logs.intake.counting import Tally, count_heads
+from forewarn.logs.intake.counting import FirstCount, Tally, count_heads
 from forewarn.logs.intake.requests import shared_settings, table_requests, with_defaults
 from forewarn.logs.intake.rows import LocalRows, Rows
 from forewarn.logs.intake.sieve import naming
@@ -105,12 +105,15 @@ def take_in(origin: Origin, place: ThisMachine) -> tuple[Assembler, Store]:
         with naming(table.name):
             convert = Converter(table, sieve, until, customer_type)
             left_out[table.name] = store.add(reader.rows, reader.wanted(), convert)
-    calendars = merge_calendars(store.each(partial(calendars_of, list(left_out))))
+    counts = store.each(partial(FirstCount.of, list(left_out)))
+    calendars = merge_calendars([count.calendars for count in counts])
     for table in tables:
         tally.add(table, calendars[table.name], left_out[table.name])
     tally.check_some(describe_tables(origin.source))
     extent = Extent(tables, calendars, until)
-    heads = store.each(partial(count_heads, extent.bounds))
+    heads = [count.heads for count in counts]
+    if not all(count.lies_within(extent.bounds) for count in counts):
+        heads = store.each(partial(count_heads, extent.bounds))
     census = tally.census(tables, extent, heads, training=not origin.request.like)
     check_types(len(census.type_counts))
     return Assembler(schema, census, origin, extent.bounds), store

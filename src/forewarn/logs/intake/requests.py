@@ -100,7 +100,7 @@ def _request(name: str, events: Events, origin: Origin, saved: TableSchema | Non
         events.order,
         as_names(events.drop),
         call.timezone,
-        saved and saved.schema,
+        saved.schema if saved else None,
         events.where or call.where or (saved.where if saved else None),
         saved.known | dict(events.known or {}) if saved else dict(events.known or {}),
     )

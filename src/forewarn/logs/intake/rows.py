@@ -1,11 +1,14 @@
 """The rows of a source, wherever they are: in memory, in files that are read in batches, or in Spark."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Protocol, Self, TypeVar
 
+import polars as pl
+
 from forewarn.io.options import FileOptions
-from forewarn.io.raw import RawTable, Wanted, join_tables
+from forewarn.io.raw import RawTable, Wanted, as_strings, join_tables
 from forewarn.io.sources import Reader, Source, every
 
 Result = TypeVar("Result")
@@ -84,7 +87,14 @@ class LocalRows:
         return join_tables(first, self._reader.name).head(SAMPLE_ROWS)
 
     def each(self, work: Callable[[Iterable[RawTable]], Result], wanted: Wanted) -> list[Result]:
-        return [work([self.collect()] if self.whole else self._reader.batches(wanted, self._batch_size))]
+        if self.whole:
+            return [work([self.collect()])]
+        return [work(map(self._typed_as_head, self._reader.batches(wanted, self._batch_size)))]
+
+    def _typed_as_head(self, raw: RawTable) -> RawTable:
+        """A column that is text in one file is text in every batch, as it would be in memory."""
+        texts = [c for c in raw.frame if c.dtype != pl.String and self.head.frame.schema[c.name] == pl.String]
+        return replace(raw, frame=raw.frame.with_columns(map(as_strings, texts))) if texts else raw
 
     def collect(self) -> RawTable:
         return self._all

@@ -30,19 +30,19 @@ _STAND_INS = [
 class Survey:
     """Judges a log's columns from all of its rows, which may come in batches."""
 
-    def __init__(self, head: RawTable, request: Request, options: FileOptions, whole: bool = False) -> None:
-        """`head` has every column and need have no rows. `whole` says that all the rows come in one batch."""
-        self._request, self._options, self._separator, self._whole = request, options, head.separator, whole
-        self.draft = draft = draft_schema(head, request)
+    def __init__(self, first: RawTable, request: Request, options: FileOptions, whole: bool = False) -> None:
+        """`first` has every column, and any of the rows. `whole` says that all the rows come in one batch."""
+        self._request, self._options, self._separator, self._whole = request, options, first.separator, whole
+        self.draft = draft = draft_schema(first, request)
         stated = request.like.values if request.like else request.values
-        self._stated = stated and {name if request.like else head.find(name) for name in stated}
+        self._stated = stated and {name if request.like else first.find(name) for name in stated}
         self._times = {name: TimeEvidence() for name in (draft.time, *request.known.values())}
         self._numbers = {name: NumberEvidence() for name in draft.values if request.like}
         unsettled = () if request.like else (*draft.values, *draft.texts)
         self._columns = {name: ColumnEvidence(name, name in draft.values) for name in unsettled}
         self._numbers |= {name: self._columns[name].numbers for name in unsettled if name in draft.values}
         self._varieties = {name: Variety(name) for name in unsettled}
-        self._identifiers = {} if request.like else _possible_identifiers(draft, request)
+        self._identifiers = {} if request.like else _possible_identifiers(first, draft, request)
         self._varieties |= {name: variety for name, variety in self._identifiers.items() if name in unsettled}
         self.rows, self.stand_ins = 0, Counter[str]()
         """How often the customer is one of the values that exports write for somebody unknown."""
@@ -63,10 +63,8 @@ class Survey:
             settled = self._whole or raw.frame[name].dtype.is_numeric()
             if not (settled and column.is_number(1)) and name not in self._identifiers:
                 self._varieties[name].add(raw)
-        for name, variety in self._identifiers.items():
-            first = raw.frame[name].head(1000)
-            if name in self._columns or 2 * first.n_unique() > len(first) or not self._whole:
-                variety.add(raw)  # orders of many lines each are told at once
+        for variety in self._identifiers.values():
+            variety.add(raw)
         self.rows += raw.frame.height
         self.stand_ins.update(_stand_ins(raw.frame[self.draft.customer]))
 
@@ -144,7 +142,7 @@ class Survey:
         return {name: spelling for name, spelling in spellings.items() if spelling}
 
 
-def _possible_identifiers(draft: LogSchema, request: Request) -> dict[str, Variety]:
+def _possible_identifiers(first: RawTable, draft: LogSchema, request: Request) -> dict[str, Variety]:
     """The columns that might tell events apart, likeliest first, each with what its copies must agree in."""
     keys = [name for name in (draft.customer, draft.time, draft.event) if name]
     details = [name for name in (*draft.values, *draft.texts) if name not in request.known]
@@ -153,16 +151,22 @@ def _possible_identifiers(draft: LogSchema, request: Request) -> dict[str, Varie
         name: Variety(name, keys[:1]) for tier in names.usual_tiers(codes, "identifier") for name in tier
     }
     others = [name for name in codes if name not in named and not names.names_a_visit(name)]
-    return named | {name: Variety(name, keys + details) for name in others}
+    # Most codes, such as those of products, are on different rows among the first few.
+    rows = pl.DataFrame([first.frame[name] for name in (*keys, *details)]).hash_rows() if others else None
+    for name in others:
+        pairs = pl.DataFrame({"value": first.frame[name], "row": rows}).drop_nulls()
+        if pairs.n_unique() == pairs["value"].n_unique():
+            named[name] = Variety(name, keys + details)
+    return named
 
 
 def _stand_ins(customers: pl.Series) -> dict[str, int]:
     if customers.dtype.is_numeric():
-        found = customers.filter(customers.cast(pl.Float64).is_in([float(n) for n in _STAND_IN_NUMBERS]))
-        found = found.cast(pl.Int64).cast(pl.String)
-    elif customers.dtype in (pl.String, pl.Categorical, pl.Enum):
+        numbers = pl.Series(_STAND_IN_NUMBERS).cast(customers.dtype, strict=False).drop_nulls()
+        numbers = numbers.filter(numbers.is_between(customers.min() or 0, customers.max() or 0))
+        return {str(int(number)): int((customers == number).sum()) for number in numbers}
+    if customers.dtype in (pl.String, pl.Categorical, pl.Enum):
         text = customers.cast(pl.String)
         found = text.filter(text.is_in(_STAND_INS)).replace("0.0", "0")
-    else:
-        return {}
-    return dict(found.alias("key").value_counts().iter_rows())
+        return dict(found.alias("key").value_counts().iter_rows())
+    return {}

@@ -1,9 +1,11 @@
 """One table of events, from what was asked of it to the converter of its rows."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 import msgspec
+import polars as pl
 
 from forewarn.columns.dates import check_timezone
 from forewarn.errors import InputError
@@ -61,7 +63,11 @@ class TableReader:
             request = msgspec.structs.replace(request, link_keys=tuple(self.lookup.schema.on))
         study = partial(self._study, sieve)
         if not request.like:
-            chooser = KeyChooser(head, sieve(rows.sample)[0], study, asked.options)
+            sample = sieve(rows.sample)[0].frame
+            # Columns that are dropped have not been read, but their names are still needed.
+            columns = {c.name: sample.get_column(c.name, default=c.clear(sample.height)) for c in head.frame}
+            head = replace(head, frame=pl.DataFrame(columns))
+            chooser = KeyChooser(head, study, asked.options)
             request, self.notes = chooser.complete(request), chooser.notes
         survey = Survey(head, request, asked.options, rows.whole)
         survey = gather(rows, survey, among([*survey.judged, *sieve.columns]), partial(_sifted, sieve))
@@ -73,7 +79,7 @@ class TableReader:
         self.notes += survey.notes
         self.customer_type = head.frame[schema.customer].dtype
         scheduled = asked.events.scheduled or bool(asked.saved and asked.saved.scheduled)
-        link = self.lookup and self.lookup.schema
+        link = self.lookup.schema if self.lookup else None
         return TableSchema(self.name, schema, link, known, asked.options.layout, scheduled), sieve
 
     def _study(self, sieve: Sieve, columns: list[str]) -> KeyContents:
