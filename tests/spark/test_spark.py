@@ -7,6 +7,10 @@ from samples import FEW, accounts, day, log_model, same_scores, shop, table_mode
 
 import forewarn as fw
 from forewarn.api.data import open_log
+from forewarn.logs.reading import origin_of
+from forewarn.logs.tables import Events, Link
+from forewarn.spark.frames import spark_schema
+from forewarn.spark.log import SparkLog
 
 
 @pytest.fixture(scope="module")
@@ -57,3 +61,37 @@ def test_columns_are_judged_by_every_partition(spark):
 def test_a_table(spark):
     scores = table_model().score(spark.createDataFrame(accounts().to_arrow()).repartition(2), top=20)
     assert_frame_equal(collected(scores).sort("account_id"), table_model().score(accounts(), top=20))
+
+
+def test_spark_and_local_tables_together(spark):
+    rows = shop().with_row_index("event_id").with_columns(user=pl.format("u{}", "customer_id"))
+    usage, users = pl.concat([rows, rows.head(50)]).drop("customer_id"), rows.select("user", "customer_id")
+    tickets = shop().gather_every(9).select("customer_id", "timestamp", stars=pl.int_range(pl.len()) % 5)
+    tickets = tickets.with_columns(rated_at=pl.col("timestamp").dt.offset_by("3d"))
+
+    def tables(place):
+        return {
+            "usage": Events(place(usage), via=Link(place(users), on="user"), where="event_id > 9"),
+            "tickets": Events(tickets, known={"stars": "rated_at"}),
+        }
+
+    def in_spark(frame):
+        frame = frame.cast({pl.UInt32: pl.Int64})
+        return spark.createDataFrame(frame.to_arrow(), spark_schema(frame))
+
+    ours, local = SparkLog(origin_of(tables(in_spark))), fw.read_events(tables(lambda frame: frame))
+    assert (ours.schema, ours.census) == (local.schema, local.census)
+    assert ours.census.left_out == {"copy of another event": 40, "does not meet --where": 20}
+
+    def totals(part):
+        customers = part.customers.gather(part.customer_codes)
+        frame = pl.DataFrame(
+            {"who": customers, "type": part.type_codes, "stars": part.value("tickets.stars")}
+        )
+        yield frame.group_by("who", "type").agg(pl.len().cast(int), pl.col("stars").fill_nan(None).sum())
+
+    (expected,) = totals(local)
+    assert_frame_equal(collected(ours.map_parts(totals)), expected, check_row_order=False)
+    assert sum(len(part.times) for part in ours.parts()) == local.census.events
+    with pytest.raises(fw.InputError, match=r"table 'usage'.*not a number"):
+        SparkLog(origin_of({"usage": Events(in_spark(shop()), where="device > 1")}))
