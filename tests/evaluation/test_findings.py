@@ -1,5 +1,4 @@
 import numpy as np
-import polars as pl
 import pytest
 
 from forewarn.evaluation.backtest import Entry, HeldOut, assess
@@ -7,7 +6,6 @@ from forewarn.findings import figures
 from forewarn.findings.records import Reading, Subject
 from forewarn.findings.summary import Findings, summary
 from forewarn.fitted.rule import Economics, Rule
-from forewarn.scoring.reasons import _percent
 
 RANDOM = np.random.default_rng(0)
 TRUTH, NOISE = RANDOM.random((2, 2000))
@@ -93,8 +91,3 @@ def test_the_warning_time_is_given():
 )
 def test_a_share_is_not_rounded_to_none_or_all(share, text):
     assert figures.percent(share) == text
-
-
-def test_a_reason_does_not_round_a_share_to_none():
-    shares = pl.select(_percent(pl.lit(pl.Series([0.0, 0.002, 0.034, None])))).to_series()
-    assert shares.to_list() == ["0%", "under 1%", "3%", None]

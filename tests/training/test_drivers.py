@@ -31,6 +31,13 @@ def test_a_logs_planted_cause_leads_in_the_users_words_and_no_window_outlasts_th
     assert "365 days" not in model.results.to_html()
 
 
+def test_the_direction_is_the_topics_even_if_it_is_shown_by_a_wait():
+    model = fw.train(fw.simulate_app(1500, days=60), fw.Exit("exit", "7d"), measures="recency", **QUICK)
+    paid = model.results.drivers.filter(topic="paid events").row(0, named=True)
+    assert paid["reading"].startswith("Days since the last paid event: the higher, the less likely to leave.")
+    assert paid["direction"] == "raises"
+
+
 @pytest.mark.parametrize(
     ("shape", "direction"),
     [

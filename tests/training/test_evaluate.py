@@ -54,6 +54,18 @@ def test_a_late_change_in_a_log_is_not_hidden_by_the_good_months():
     assert "On the latest" in results.summary()
 
 
+def test_the_flagging_options_and_worth_apply():
+    newer = accounts(900, seed=2).drop_nulls()
+    scores = table_model().score(newer, top=50, worth="spend").join(newer, on="account_id")
+    lost = scores.filter(churned="Yes")
+    (listed,) = table_model().evaluate(newer, top=50, worth="spend").lists.filter("of_rule").to_dicts()
+    assert (listed["size"], listed["caught"]) == (50, lost["flagged"].sum())
+    assert listed["worth_flagged"] == pytest.approx(
+        lost.filter("flagged")["spend"].sum() / lost["spend"].sum()
+    )
+    assert "of the worth of all who went quiet" in log_model().evaluate(shop(), worth="amount").summary()
+
+
 def test_two_models_are_compared_on_the_same_rows():
     weak, newer = fw.train(accounts().drop("age"), target="churned", **FEW), accounts(900, seed=2)
     results = table_model().evaluate(newer, against=weak)

@@ -52,6 +52,7 @@ def assess(
     single, weights = own.ndim == 1, rows.weights / rows.weights.sum()
     drawn = [name for name in named if name in (chosen, baseline) and models[name].quality is not None]
     flags = {name: each.predicted for name, each in judged.items() if each.predicted is not None}
+    listed = rows.flags(own, rule) if rule and held_out.amounts else main.predicted
     errors = own - rows.labels if single else np.zeros(len(weights))
     return Backtest(
         models=tuple(models.values()),
@@ -77,7 +78,7 @@ def assess(
         decision=_decision(main.confusion, flags[chosen], rows, rule)
         if rows.binary and main.confusion
         else None,
-        lists=shortlists(rows, own, rival, main.predicted) if single else (),
+        lists=shortlists(rows, own, rival, listed) if single else (),
         horizons=_horizons(held_out, rows, named[chosen], named.get(baseline or "")),
         cutoffs=len(rows.at_each_cutoff),
         sample_share=rows.sample_share,

@@ -84,10 +84,11 @@ class Rows:
         return len(self.classes) == 2
 
     def predicted(self, chances: np.ndarray, rule: Rule | None) -> np.ndarray:
-        """The likeliest of several classes, or else the rule's flags, given cutoff by cutoff."""
-        if not self.binary:
-            return chances.argmax(axis=1)
-        rule = rule or Rule(threshold=0.5)
+        """The likeliest of several classes, or else the rule's flags."""
+        return self.flags(chances, rule or Rule(threshold=0.5)) if self.binary else chances.argmax(axis=1)
+
+    def flags(self, chances: np.ndarray, rule: Rule) -> np.ndarray:
+        """The rule is applied cutoff by cutoff, with a number of customers scaled to the sample."""
         if rule.top:
             rule = replace(rule, top=max(1, round(rule.top * self.sample_share)))
         flags = np.zeros(len(chances), bool)

@@ -198,7 +198,7 @@ class Findings(Struct, frozen=True):
     backtest: Backtest
     """After `evaluate --against`, it has a model named `AGAINST`."""
     rule: Rule | None
-    """None unless there are two classes."""
+    """None with more than two classes."""
     search: Search | None = None
     drift: Drift | None = None
     drivers: tuple[TopicDriver, ...] = ()

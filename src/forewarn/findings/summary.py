@@ -62,9 +62,10 @@ def words_of(findings: Findings) -> Words:
 
 
 def featured_list(backtest: Backtest) -> Shortlist | None:
-    """The rule's list or, with no rule, the one that is nearest to a tenth of the customers."""
-    if backtest.decision:
-        return next((each for each in backtest.lists if each.of_rule), None)
+    """The rule's list or, for amounts with none, the one that is nearest to a tenth of the customers."""
+    ruled = next((each for each in backtest.lists if each.of_rule), None)
+    if ruled or backtest.decision:
+        return ruled
     tenth = backtest.each_time(backtest.rows) / 10
     return min(backtest.lists, key=lambda each: abs(each.size - tenth), default=None)
 
@@ -79,11 +80,11 @@ def main_drivers(findings: Findings) -> list[TopicDriver]:
 
 def flagged_by(rule: Rule, backtest: Backtest) -> str:
     """Who the rule flags, as a noun phrase."""
-    whom = f"those with {rule.reading}"
-    if rule.top or rule.share is not None:
-        whom = f"the top {count(rule.top) if rule.top else f'{100 * (rule.share or 0):g}%'}"
-    by_money = rule.ranks and any(each.worth_flagged is not None for each in backtest.lists)
-    return whom + ", ranked by money at risk" * by_money
+    if not rule.top and rule.share is None:
+        return f"those with {rule.reading}"
+    top = count(rule.top) if rule.top else f"{100 * (rule.share or 0):g}%"
+    by_money = any(each.worth_flagged is not None for each in backtest.lists)
+    return f"the top {top}" + " by money at risk" * by_money
 
 
 def _sentences(*parts: str) -> str:
@@ -161,10 +162,13 @@ def _money(backtest: Backtest, words: Words) -> str:
     shortlist = featured_list(backtest)
     if shortlist is None or shortlist.worth_flagged is None:
         return ""
-    return (
-        f"That list held {percent(shortlist.worth_flagged)} of the worth of all who {words.did}. A list as "
-        f"long holds {percent(shortlist.worth_by_probability)} if it is ranked by probability, and "
-        f"{percent(shortlist.worth_by_money)} if by probability times worth."
+    held, by_probability, by_money = map(
+        percent, (shortlist.worth_flagged, shortlist.worth_by_probability, shortlist.worth_by_money)
+    )
+    others = {"probability alone": by_probability, "probability times worth": by_money}
+    return _sentences(
+        f"That list held {held} of the worth of all who {words.did}.",
+        *(f"Ranked by {key}, it would have held {share}." for key, share in others.items() if share != held),
     )
 
 

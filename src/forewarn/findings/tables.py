@@ -76,8 +76,10 @@ def _lists(backtest: Backtest, words: Words) -> Table:
             "Random list": figure(each.random_caught),
             "Share of the list": percent(each.caught / each.size if backtest.classes else None),
             "Share of all who did" if backtest.classes else "Share of the total": percent(each.share_caught),
-            "Share of their worth, by probability": percent(each.worth_by_probability),
-            "By probability times worth": percent(each.worth_by_money),
+            "Share of their worth": percent(
+                each.worth_flagged if each.of_rule else each.worth_by_probability
+            ),
+            "Same, if ranked by money": percent(each.worth_by_money),
         }
 
     return _table(backtest.lists, cells, backtest.lists.index(featured) if featured else None)

@@ -33,6 +33,8 @@ def walked(dataset: Dataset, effort: Effort, rounds: int | None, names: Mapping[
     """By default there are six rounds, or as many as fit. The overall figures pool them."""
     if dataset.as_of is None or not isinstance(dataset.inputs, LogInputs):
         raise InputError("A backtest walks through time, so it needs a log. For a table, train with --time.")
+    if effort.rule:
+        effort.rule.check_fits(len(dataset.final.classes), dataset.outcomes.worth is not None)
     spans = _spans(dataset, dataset.inputs.target.horizon, rounds)
     classes, found, outcomes, entries = dataset.final.classes, [], [], []
     for number, (first, last) in enumerate(spans, 1):
@@ -46,7 +48,7 @@ def walked(dataset: Dataset, effort: Effort, rounds: int | None, names: Mapping[
         everyone = [(format_time(first), np.arange(len(own)))]
         (figures,) = measure(everyone, Rows(known.outcomes, len(classes)), own, None, baseline)
         found.append(Round(format_time(first), format_time(last), figures))
-    rule = (effort.rule or _USUAL_RULE) if classes else None
+    rule = effort.rule or _USUAL_RULE
     held_out = replace(_joined(outcomes), amounts=not classes)
     backtest = assess(held_out, [*map(_joined, zip(*entries))], chosen=_MODEL, baseline=BASELINE, rule=rule)
     start = np.datetime64(spans[0][0], "us")

@@ -18,15 +18,15 @@ from forewarn.fitted.scorer import Scorer
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.own_names import OwnNames, column_readings
-from forewarn.scoring.topics import Topic, topics_of
+from forewarn.scoring.topics import SILENCES, Topic, plainness, topics_of
 from forewarn.scoring.wording import SHARES, UNITLESS
 from forewarn.training.examples import Examples
 from forewarn.workflows.grouping import Grouping, Scale, by_level, by_range
 
 _PREDICTIONS, _FEWEST_SHUFFLED, _MOST_SHUFFLED = 12_000, 60, 1_000
-_MOST_ROWS, _MOST_DRIVERS, _MOST_SOURCES = 20_000, 30, 24
-_NEARLY_AS_TELLING = 0.5
-"""A plainer column is shown if it accounts for this share of what the most telling one does."""
+_MOST_ROWS, _MOST_DRIVERS, _MOST_SOURCES = 20_000, 30, 12
+_AWKWARD = 0.25
+"""A column that is harder to read is shown only if this share of its pattern still outweighs the others."""
 
 
 class _Column(NamedTuple):
@@ -34,6 +34,9 @@ class _Column(NamedTuple):
     scale: Scale = amount
     levels: Mapping[int, str] | None = None
     missing: str = "missing"
+    plainness: float = 1.0
+    absence_of: str | None = None
+    """The events of which a larger value means fewer, as the days since the last one does."""
 
 
 def drivers_of(
@@ -52,33 +55,39 @@ def drivers_of(
         else len(examples)
     )
     order = np.random.default_rng(0).permutation(first)[:_MOST_ROWS]
-    sample = examples.only(scorer.base_columns(use))[order]
-    columns = scorer.complete(sample.base, use)
-    topics = topics_of(inputs, scorer.derived, scorer.columns(use), examples.readings, names)
+    readings = examples.readings
+    topics = topics_of(inputs, scorer.derived, scorer.columns(use), readings, names)
+    # A plain count can show a topic better than the columns of it that the model happens to read.
+    kin = {topic.name: topic.sources for topic in topics_of(inputs, (), examples.candidates, readings, names)}
+    sources = {
+        topic.name: dict.fromkeys((*topic.sources[:_MOST_SOURCES], *kin.get(topic.name, ())[:_MOST_SOURCES]))
+        for topic in topics
+    }
+    shown = (name for each in sources.values() for name in each if name in examples.base)
+    sample = examples.only(list(dict.fromkeys([*scorer.base_columns(use), *shown])))[order]
+    columns, described = scorer.complete(sample.base, use), _described(scorer, sample, inputs, names)
     moves = _movements(scorer, sample, columns, topics)
-    described = _described(scorer, sample, inputs, names)
     # A log's weights level its seasons, and would hide the actual rates.
-    weights = np.ones(len(sample)) if examples.on_log else sample.weights
+    outcomes = sample.labels, np.ones(len(sample)) if examples.on_log else sample.weights, sample.classes
+
+    def grouped(name: str) -> tuple[_Column, Grouping]:
+        column = described[name]
+        if column.levels is None:
+            return column, by_range(columns[name], column.scale, column.missing, *outcomes)
+        return column, by_level(columns[name], column.levels, column.missing, *outcomes)
 
     def driver(topic: Topic, share: float) -> TopicDriver:
-        shown = {}
-        for name in topic.sources[:_MOST_SOURCES]:
-            column, outcomes = described[name], (sample.labels, weights, sample.classes)
-            if column.levels is None:
-                shown[name] = by_range(columns[name], column.scale, column.missing, *outcomes)
-            else:
-                shown[name] = by_level(columns[name], column.levels, column.missing, *outcomes)
-        enough = _NEARLY_AS_TELLING * max(grouping.strength for grouping in shown.values())
-        name, grouping = next(pair for pair in shown.items() if pair[1].strength >= enough)
-        reading = _reading(described[name].words, grouping, sample.classes, words)
+        def merit(found: tuple[_Column, Grouping]) -> float:
+            column, grouping = found
+            awkward = (grouping.direction == "mixed") + (column.absence_of == topic.name)
+            return grouping.strength * column.plainness * _AWKWARD**awkward
+
+        column, grouping = max(map(grouped, sources[topic.name]), key=merit)
+        direction, reading = grouping.direction, _reading(column.words, grouping, sample.classes, words)
+        if column.absence_of == topic.name:
+            direction = {"raises": "lowers", "lowers": "raises"}.get(direction, direction)
         return TopicDriver(
-            topic.name,
-            share,
-            grouping.direction,
-            reading,
-            described[name].words,
-            grouping.groups,
-            grouping.of_class,
+            topic.name, share, direction, reading, column.words, grouping.groups, grouping.of_class
         )
 
     ranked = np.argsort(-moves, kind="stable")[:_MOST_DRIVERS]
@@ -96,8 +105,9 @@ def _movements(
         for name in topic.columns:
             stacked[name][block] = np.roll(stacked[name][0], 1)
     margins = scorer.log_odds({name: v.ravel() for name, v in stacked.items()}, blocks * rows, use)[use]
-    # The margins of rare classes swing widely to no effect.
-    found = (margins if margins.ndim == 1 else sample.task.predictions(margins)).reshape(blocks, -1)
+    # The log-odds of an unlikely outcome swing widely to no effect, so probabilities are compared.
+    # Amounts stay as logarithms, or the few largest would decide.
+    found = (sample.task.predictions(margins) if sample.classes else margins).reshape(blocks, -1)
     return np.asarray(np.abs(found[1:] - found[0]).mean(axis=1))
 
 
@@ -109,10 +119,12 @@ def _described(
     found = {name: _Column(words) for name, words in column_readings(inputs, readings, names).items()}
     on_log = isinstance(inputs, LogInputs)
     for feature in inputs.using(sample.base) if isinstance(inputs, LogInputs) else ():
-        column = found[feature.name]._replace(missing="no value")
+        nouns, waits = own.feature(feature).stream.nouns, feature.measure.startswith((*SILENCES, "gap_"))
+        column = found[feature.name]._replace(
+            missing="no value", plainness=plainness(feature), absence_of=nouns if waits else None
+        )
         if feature.measure in UNITLESS:
-            words = UNITLESS[feature.measure].format(own.feature(feature).stream.nouns)
-            column = column._replace(words=words, scale=None)
+            column = column._replace(words=UNITLESS[feature.measure].format(nouns), scale=None)
         found[feature.name] = (
             column._replace(scale=percent) if feature.measure in ("share", *SHARES) else column
         )
@@ -143,7 +155,11 @@ def _reading(column: str, grouping: Grouping, classes: tuple[str, ...], words: W
     first, last = grouping.ends
     if grouping.direction == "by level":
         what = f"the share who {did}" if classes else "on average"
-        return f"{opening}: {first.label} {figure(first.rate)}, {last.label} {figure(last.rate)} ({what})."
+        # Two numbers in a row would read as one.
+        each = (
+            f"{end.label}{' gives' * end.label[-1:].isdigit()} {figure(end.rate)}" for end in grouping.ends
+        )
+        return f"{opening}: {', '.join(each)} ({what})."
     if grouping.direction == "mixed":
         way, found = "no steady direction", did
     else:

@@ -37,6 +37,7 @@ from forewarn.scoring.logs import SnapshotReader
 from forewarn.scoring.own_names import column_readings
 from forewarn.scoring.watch import steady_columns
 from forewarn.scoring.wording import levels_of
+from forewarn.scoring.worth import check_worth, table_worth
 from forewarn.tasks import task_of
 from forewarn.workflows.reporting import completed
 
@@ -68,6 +69,7 @@ def judge_on_log(
     if (inputs.target.kind == "labels") != (labels is not None):
         raise InputError("Give --labels FILE for a model that was trained on labels, and for no other.")
     cohort = Cohort(log, inputs.target, cutoffs, labels, positive, end, reader.contracts)
+    cohort.worth = reader.worth
     cohort.keep_at_most(_MOST_ROWS)
     snapshots, horizon = cohort.labelled.snapshots, inputs.target.horizon
     if not len(snapshots):
@@ -137,12 +139,17 @@ def judge_on_table(
     against: FittedModel | None = None,
     at: str | date | None = None,
     force: bool = False,
+    worth: str | None = None,
 ) -> Findings:
     """`at` is the day of the table's export, from which its dates count back."""
     raw, labels = labelled_rows(whole, inputs, model.classes, options)
     day = inputs.export_day(raw, model.readings, options, at, force)
     rows = TableRows(raw, labels, model.classes, inputs, options, day)
     held_out = rows.held_out(segments=None if by is None else _segments(raw.frame[raw.find(by)]))
+    if worth:
+        money = table_worth(raw, worth, options)[rows.order]
+        check_worth(worth, len(money), int(np.isnan(money).sum()), float(np.nansum(money)))
+        held_out = replace(held_out, worth=money)
     reading = table_reading(whole, len(labels), column_uses(inputs.columns))
     caveat = overlap_caveat(model.findings.get(FINGERPRINT, []), rows.examples, list(model.readings))
     judged_on = f"the rows of {file_name(raw.source)}" + (caveat and f", {caveat}")
@@ -183,6 +190,8 @@ def _judge(
     changes: Sequence[Columns] = (),
 ) -> Findings:
     trained, uses = msgspec.convert(model.findings, Findings), model.scorer.blends
+    if model.rule:
+        model.rule.check_fits(len(model.classes), held_out.worth is not None)
     entries = _entries(model, base, len(np.asarray(held_out.labels)), uses, changes) + others
     held_out = replace(held_out, amounts=not model.classes)
     backtest = assess(

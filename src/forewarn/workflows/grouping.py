@@ -38,10 +38,9 @@ def by_range(
 ) -> Grouping:
     """In about five ranges of equal size. A value that many rows share is never split."""
     known = np.isfinite(values)
-    distinct, places, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    distinct, counts = np.unique(values[known], return_counts=True)
     starts = _range_starts(counts)
-    codes = np.full(len(values), len(starts))
-    codes[known] = np.searchsorted(starts, places, side="right") - 1
+    codes = np.where(known, sum(values >= edge for edge in distinct[starts[1:]]), len(starts))
     spans = list(zip(distinct[starts].tolist(), distinct[np.roll(starts, -1) - 1].tolist()))
     if scale is None:
         names = [_PLACE_NAMES[place] for place in _PLACES.get(len(spans), (2,) * len(spans))]
