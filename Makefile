@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
-QUICK_TESTS ?= tests/reading tests/features tests/estimators tests/fitted tests/scoring tests/sql tests/cli
+# Between them, these call every dependency.
+QUICK_TESTS ?= tests/reading tests/features tests/estimators tests/fitted tests/scoring tests/cli \
+	tests/learners/test_boosted.py tests/report/test_page.py tests/sql/test_trained.py
 
 .PHONY: demo test test-lowest lint bench
 

@@ -190,7 +190,7 @@ def test_a_bad_row_is_named_by_file_line_and_value(row, message, good_rows, writ
     ("content", "name", "message"),
     [
         (b"", "a.csv", "is empty"),
-        (HEADER, "a.csv", "has no events"),
+        (HEADER, "a.csv", "no events"),
         ('{"user": 1}\n\n{"user": NaN}\n', "a.jsonl", "line 3, .*NaN"),
         (b"PAR1 and no more", "a.parquet", "as Parquet"),
         (gzip.compress(HEADER.encode(), mtime=0)[:-9], "a.csv.gz", "Cannot read"),

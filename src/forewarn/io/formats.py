@@ -206,12 +206,3 @@ def _choose_sheet(book: Any, sheet: str | None, source: str) -> str:
     if len(tables) > 1:
         raise InputError(f"{source} has tables on the sheets {listing(tables)}. Choose one with --sheet.")
     return (tables or names)[0]
-
-
-def loaded_size(path: Any, wanted: Wanted) -> int:
-    from forewarn.io.locations import data_files
-
-    files = [file for file in data_files([path]) if file.suffix not in WORKBOOKS]
-    return sum(
-        Parquet(f).size(wanted) if f.suffix in PARQUET else 2 * TextFile(f, "utf-8").size for f in files
-    )

@@ -50,7 +50,7 @@ class Reader:
         self._parts: list[tuple[Rows, dict[str, str | None]]] = (
             [(open_file(file, options), file.partition) for file in data_files(paths)]
             if paths
-            else [(Loaded(numbered(load_frame(source, options), self.name)), {})]
+            else [(Loaded(numbered(_load_frame(source, options), self.name)), {})]
         )
         self._names: dict[str, str] = {}
         heads = [self._named(rows.head, rows, partition) for rows, partition in self._parts]
@@ -144,7 +144,7 @@ def _paths(source: Source) -> list[PathName]:
     )
 
 
-def load_frame(source: Source, options: FileOptions) -> pl.DataFrame:
+def _load_frame(source: Source, options: FileOptions) -> pl.DataFrame:
     """A source that is not made of files."""
     if is_url(source):
         return read_database(str(source), options.query)
@@ -171,14 +171,3 @@ def _from_pandas(cells: Any) -> pl.Series:
     return pl.Series(
         [None if blank else str(cell) for cell, blank in zip(cells, cells.isna())], dtype=pl.String
     )
-
-
-def read_head(source: Any, options: FileOptions, name: str) -> RawTable:
-    return replace(Reader(source, options).head, source=name)
-
-
-def read_batches(
-    source: Any, options: FileOptions, wanted: Wanted, rows: int | None, name: str
-) -> Iterator[RawTable]:
-    reader = Reader(source, options)
-    return reader.batches(wanted, rows and rows * 16 * sum(map(wanted, reader.head.frame.columns)))
