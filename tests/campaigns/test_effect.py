@@ -63,7 +63,7 @@ def test_the_score_narrows_the_interval_and_gives_bands():
     widths = [(each.arms["high"] - each.arms["low"])[1] for each in (found, plain)]
     assert widths[0] < 0.85 * widths[1]
     assert found.bands["difference"].drop_nulls().to_list() == pytest.approx([-0.04, -0.25, -0.46], abs=0.05)
-    assert "That lowered it by 2" in found.summary()
+    assert "The treatment lowered it by 2" in found.summary()
     assert plain.bands is None
 
 

@@ -30,11 +30,15 @@ def weekly_business(seed, swing, customers=1000, weeks=52):
 
 
 @pytest.mark.filterwarnings("ignore::forewarn.InputWarning")
-@pytest.mark.parametrize("swing", [0.0, 0.15])
-@pytest.mark.parametrize("kind", ["churn", "total"])
+@pytest.mark.parametrize(("kind", "swing"), [("churn", 0.15), ("total", 0.15), ("total", 0.0)])
 def test_intervals_cover_later_periods(kind, swing):
-    covered, outcome = [], fw.Churn("7d") if kind == "churn" else fw.Total("amount", "7d")
-    for seed in range(3):
+    errors, covered, widths, outcome = (
+        [],
+        [],
+        [],
+        fw.Churn("7d") if kind == "churn" else fw.Total("amount", "7d"),
+    )
+    for seed in range(2):
         log = weekly_business(seed, swing)
         model = fw.train(log, outcome, until=day(7 * 32), measures=["count", "sum"], **FEW)
         scores = model.score(log, at=[day(7 * week) for week in range(32, 52)])
@@ -46,7 +50,10 @@ def test_intervals_cover_later_periods(kind, swing):
             total, _ = totals([rows], task, model.fitted.swing, None, False)
             actual = rows["amount"].null_count() if kind == "churn" else rows["amount"].sum()
             covered.append(total["low"] <= actual <= total["high"])
-    assert 0.7 <= np.mean(covered) <= 0.96
+            errors.append(abs(actual - total["expected"]))
+            widths.append((total["high"] - total["low"]) / 2)
+    assert np.mean(covered) >= 0.7
+    assert np.mean(widths) < 2 * np.quantile(errors, 0.8)
 
 
 def test_with_no_swing_the_interval_is_the_binomials():

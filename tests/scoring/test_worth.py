@@ -68,3 +68,22 @@ def test_trainings_worth_is_saved_and_backtested():
     )
     assert model.results.backtest.decision.caught < plain.results.backtest.decision.caught
     assert model.score(shop(), customers=fees()).equals(plain.score(shop(), customers=fees(), worth="fee"))
+
+
+@pytest.mark.filterwarnings("ignore::forewarn.InputWarning")
+def test_a_subscriptions_amount_is_the_default_for_scores_forecasts_and_effects():
+    rows = fw.simulate_saas(1500, weeks=60)["subscriptions"].filter(pl.col("plan") != "trial")
+    rows = rows.with_columns(yearly=12 * pl.col("mrr"))
+    tables = {"plans": fw.Subscriptions(rows, notice="notice_date", amount="mrr", term="billing")}
+    model = fw.train(tables, fw.Cancel(["28d", "56d"]), customer="account_id", until=day(350), **FEW)
+    scores = model.score(tables, at=day(350), top="100%", control="50%", carry="mrr", reasons=3)
+    assert scores.columns[5:8] == ["flagged", "worth", "at_risk"]
+    np.testing.assert_allclose(scores["worth"], scores["mrr"])
+    np.testing.assert_allclose(model.score(tables, at=day(350), worth="yearly")["worth"], 12 * scores["mrr"])
+    assert not scores["reason_1"].str.contains("horizon").any()
+    forecast = model.forecast(tables, at=day(350), horizon="8w")
+    assert forecast.expected == pytest.approx((scores["probability_56d"] * scores["mrr"]).sum())
+    cancelled = rows.filter(pl.col("notice_date").cast(pl.Datetime).is_between(day(350), day(378), "left"))
+    lost = scores.join(cancelled, "account_id", "semi")["mrr"].sum()
+    arms = model.effect(tables, scores).arms
+    assert (arms["money"] * arms["rows"]).sum() == pytest.approx(lost)

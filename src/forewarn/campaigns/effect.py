@@ -20,16 +20,16 @@ class Effect:
 
     def summary(self) -> str:
         control, *others = self.arms.to_dicts()
-        measure, level = ("share with", percent) if self._yes_no else ("mean of", amount)
+        measure, level = ("share with", percent) if self._yes_no else ("average of", amount)
         lines = [
             f"In the control group ({counted(control['rows'], 'customer')}), the {measure} {self._outcome} "
             f"was {level(control['rate'])}."
         ]
         for arm in others:
-            lines.append(
-                f"For {arm['arm']!r} ({counted(arm['rows'], 'customer')}) it was {level(arm['rate'])}. "
-                + " ".join([self._verdict(arm, control), *([self._in_money(arm)] if self._money else [])])
-            )
+            group = f"In the {arm['arm']} group ({counted(arm['rows'], 'customer')})"
+            lines.append(f"{group}, it was {level(arm['rate'])}. {self._verdict(arm, control)}")
+            if self._money:
+                lines.append(self._in_money(arm))
         adjusted = ["The differences allow for each customer's score beforehand."] * self._adjusted
         return "\n".join([*lines, *adjusted, *self._notes])
 
@@ -51,9 +51,8 @@ class Effect:
         if not ends[0] <= 0 <= ends[1]:
             least, most = map(self._change, sorted(map(abs, ends)))
             verb = "raised" if difference > 0 else "lowered"
-            return (
-                f"That {verb} it by {self._change(abs(difference))}{unit} (95% interval: {least} to {most})."
-            )
+            size = self._change(abs(difference))
+            return f"The treatment {verb} it by {size}{unit} (95% interval: {least} to {most})."
         low, high = map(self._change, ends)
         verdict = f"That could be chance: the effect lies between {low} and {high}{unit} (95% interval)."
         if (needed := arm["control_needed"]) is None:

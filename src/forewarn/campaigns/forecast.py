@@ -10,7 +10,7 @@ from scipy import special
 
 from forewarn.campaigns.swings import unit_variance
 from forewarn.columns.identifiers import canonical_keys
-from forewarn.findings.figures import amount, counted
+from forewarn.findings.figures import amount, count, counted
 from forewarn.fitted.swing import Swing
 from forewarn.io.matching import matching
 from forewarn.tasks import Task
@@ -52,11 +52,12 @@ class Forecast:
 
     def summary(self) -> str:
         def ranged(names: tuple[str, ...]) -> str:
-            return "{} (80% interval: {} to {})".format(*(amount(self.total[name]) for name in names))
+            write = count if self.total[names[0]] >= 10 else amount
+            return "{} (80% interval: {} to {})".format(*(write(self.total[name]) for name in names))
 
         customers = counted(self.total["customers"], "customer")
         if self.is_amount:
-            lines = [f"For {customers}, the {self.outcome} is expected to be {ranged(_ENDS)}."]
+            lines = [f"For {customers}, {self.outcome} is expected to be {ranged(_ENDS)}."]
         else:
             lines = [f"Of {customers}, {ranged(_ENDS)} are expected to have {self.outcome}."]
         if self.worth:

@@ -64,7 +64,15 @@ def effect_on_log(log: Log, reader: SnapshotReader, flags: pl.DataFrame, force: 
     histories = (History(part) for part in log.parts())
     found = pl.concat(pl.concat(_outcomes(history, target, due, reader)) for history in histories)
     money = f"total {worth.name}" if isinstance(worth, UsualTotal) else None
-    return _effect(due, found, target.reading, worth.name if worth else None, money, notes, force)
+    return _effect(
+        due,
+        found,
+        target.reading.replace("within the next", "within"),
+        worth.name if worth else None,
+        money,
+        notes,
+        force,
+    )
 
 
 def effect_on_table(

@@ -7,6 +7,8 @@ from forewarn.fitted.swing import Swing
 from forewarn.tasks import Task
 
 _MOST_PERIODS = 48
+_AGEING = 0.04
+"""A model's level moves by a few percent as the log grows past its training, which no past period shows."""
 
 
 def unit_variance(task: Task, predictions: np.ndarray) -> np.ndarray:
@@ -44,7 +46,9 @@ def measured_swing(
     beyond_chance, in_all = max(errors, ahead, key=lambda pair: pair[0])
     # The model's level is a mean of these periods, and so has an error of its own, at least that of chance.
     in_all = max(in_all, errors[1] - errors[0])
-    return Swing(float(np.sqrt(max(beyond_chance, 0) + in_all / count)), float(count), dispersion)
+    return Swing(
+        float(np.sqrt(max(beyond_chance, 0) + in_all / count + _AGEING**2)), float(count), dispersion
+    )
 
 
 def _squared_errors(

@@ -32,7 +32,9 @@ def forecast(model: Saved = None, data: Data = None, **options: Any) -> None:
         model = model_file(model, keywords)
         files = _files("forecast", keywords, model)
         found = fw.load(model).forecast(source(data), **keywords)
-        _show(run, found.to_dict(), found.segments, files)
+        if run.as_json:
+            return run.show_figures(found.to_dict(), files)
+    return _print(found.summary(), found.segments, files)
 
 
 @app.command(epilog="Example: forewarn effect churn.forewarn orders.csv --scores 'scores/*.csv'")
@@ -48,30 +50,27 @@ def effect(inputs: _Inputs = None, **options: Any) -> None:
             model = model_file(inputs[0] if inputs else None, keywords)
             files = _files("effect", keywords, model)
             found = fw.load(model).effect(source(inputs and inputs[1:]), **keywords)
-        _show(run, found.to_dict(), found.bands, files)
+        if run.as_json:
+            return run.show_figures(found.to_dict(), files)
+    return _print(found.summary(), found.bands, files)
 
 
 def _files(command: str, keywords: dict[str, Any], model: str | None) -> dict[str, Path]:
     return {command: output(command, keywords, model)} if "out" in resolved(command, keywords) else {}
 
 
-def _show(run: Run, figures: dict[str, Any], details: "pl.DataFrame | None", files: dict[str, Path]) -> None:
+def _print(summary: str, details: "pl.DataFrame | None", files: dict[str, Path]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
     from forewarn.findings.figures import amount
 
-    def cell(value: Any) -> str:
-        return value if isinstance(value, str) else amount(value)
-
-    if run.as_json:
-        return run.show_figures(figures, files)
-    run._progress.close()
-    typer.echo(figures["summary"])
+    typer.echo(summary)
     if details is not None:
-        headings = [name.replace("_", " ").capitalize() for name in details.columns]
-        table = Table(headings[0], *(Column(name, justify="right") for name in headings[1:]), box=None)
+        first, *others = (name.replace("_", " ").capitalize() for name in details.columns)
+        table = Table(first, *(Column(name, justify="right") for name in others), box=None, pad_edge=False)
         for row in details.iter_rows():
-            table.add_row(*map(cell, row))
+            table.add_row(*(cell if isinstance(cell, str) else amount(cell) for cell in row))
         Console(markup=False, highlight=False, emoji=False, width=160).print("", table)
-    return run.show_figures({}, files) if files else None
+    for path in files.values():
+        typer.echo(f"Wrote {path}")

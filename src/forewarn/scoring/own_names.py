@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from forewarn.columns.durations import in_words
-from forewarn.features.measures import Feature
+from forewarn.features.measures import Feature, Stream
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.table_inputs import TableInputs
 
@@ -30,9 +30,23 @@ class OwnNames:
         """A copy to take words from. It names events and columns that the log lacks, so it has no values."""
         stream, names = feature.stream, self._names
         column = feature.column and (names.get(feature.column) or self.text(feature.own_column))
-        types = tuple(map(self.text, stream.types))
+        if column and is_update(stream):
+            stream = stream.whole  # the column's name says the rest
+        types = tuple(self._type(name, stream.table) for name in stream.types)
         stream = replace(stream, types=types, table=stream.table and self.text(stream.table))
         return replace(feature, stream=stream, column=column)
+
+    def _type(self, event_type: str, table: str | None) -> str:
+        """Of several tables, `tickets.urgent` reads "urgent tickets", and `tickets:csat` "csat update"."""
+        if event_type in self._names or not table or event_type == table:
+            return self._names.get(event_type, event_type)
+        mark, own = event_type[len(table)], self.text(event_type[len(table) + 1 :])
+        return f"{own} update" if mark == ":" else f"{own} {self.text(table)}"
+
+
+def is_update(stream: Stream) -> bool:
+    """Whether its events are the moments at which a column of a table was filled in."""
+    return not stream.excluding and any(name.startswith(f"{stream.table}:") for name in stream.types)
 
 
 def window_words(feature: Feature, span: int) -> str:

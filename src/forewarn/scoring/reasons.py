@@ -36,7 +36,10 @@ class Reasons:
         self.model, self.use, self.count = model, use, count
         inputs, scorer, names = model.inputs, model.scorer, model.names
         columns, derived = scorer.columns(use), {column.name: column for column in scorer.derived}
-        features = {f.name: f for f in (inputs.using(columns) if isinstance(inputs, LogInputs) else ())}
+        features = {
+            f.name: f
+            for f in (inputs.using(scorer.base_columns(use)) if isinstance(inputs, LogInputs) else ())
+        }
         wordings = Wordings(model, span)
         self.topics = topics_of(inputs, scorer.derived, columns, model.readings, names)
         self.plainness = {name: plainness(features.get(name)) for name in columns}
@@ -45,7 +48,8 @@ class Reasons:
         self.wordings = {name: [wordings.of(each) for each in sources_of(name, derived)] for name in columns}
         """A column that is made of two categories has two wordings, which are joined by " and "."""
         plain = (other for feature in features.values() for other in plain_features(feature))
-        self.extra_features: list[Feature] = [f for f in dict.fromkeys(plain) if f.name not in features]
+        longest = {other.name: other for other in sorted(plain, key=lambda other: other.far)}
+        self.extra_features: list[Feature] = [f for name, f in longest.items() if name not in features]
         """The features that the wordings read, beside those that the model does."""
 
     def __call__(self, columns: Columns, rows: int) -> list[pl.Series]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from forewarn.features.measures import Feature, Stream
 from forewarn.fitted.derived import Derived
@@ -15,7 +16,7 @@ from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.row_summaries import STATISTICS
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.outcomes.horizons import INTERVAL
-from forewarn.scoring.own_names import OwnNames
+from forewarn.scoring.own_names import OwnNames, is_update
 
 SILENCES = ("recency", "overdue")
 _PLAINEST_FIRST = ("count", "active_days", "orders", "recency", "sum", "mean", "latest", "tenure", "gap_mean")
@@ -55,7 +56,9 @@ def topics_of(
 
     def subject(source: str) -> str:
         if source in features:
-            return _subject(own.feature(features[source]), one_stream)
+            feature = features[source]
+            stream = feature.stream.whole if is_update(feature.stream) else feature.stream
+            return _subject(own.feature(replace(feature, stream=stream)), one_stream)
         if source in contracts:
             return own.text(contracts[source])
         if source in made:

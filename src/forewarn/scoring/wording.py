@@ -5,6 +5,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
+import numpy as np
 from msgspec.structs import replace
 
 from forewarn.columns.durations import DAY
@@ -25,6 +26,7 @@ UNITLESS = {
     "decayed_days": "recent days with {}",
     "clumpiness": "unevenness of {}",
 }
+_FADING = ("decayed", "decayed_days")
 _IN_DAYS = ", in days: "
 _CALENDAR = {"weekday": calendar.day_name[:], "month": calendar.month_name[1:]}
 
@@ -69,6 +71,8 @@ def plain_features(feature: Feature) -> list[Feature]:
     """The features whose values are told in place of this one's, which a reader could not picture."""
     if feature.measure in SILENCES:
         return [replace(feature, measure=measure) for measure in ("recency", "gap_mean")]
+    if feature.measure in _FADING:
+        return [replace(feature, measure="recency", scale=0)]
     count = replace(feature, measure="count", scale=0)
     if feature.measure == "share":
         return [count, replace(count, stream=feature.stream.whole)]
@@ -100,17 +104,23 @@ class Wordings:
             return *self._dated(column, label), _say(label, "missing")
         if feature:
             return self._measured(feature, label)
-        return self._beside_average(name, label, least_decimals=2), _say(label, "missing")
+        return self._beside_average(name, label, least_decimals=2 if column else 0), _say(label, "missing")
 
     def _mean(self, name: str) -> float | None:
         """The mean among the customers of training's last cutoffs."""
         mean: float | None = self._model.profiles.get(name, {}).get("mean")
         return mean
 
+    def _harms_by_happening(self, name: str) -> bool:
+        """Whether having none of a count was no warning sign in training."""
+        return any(s.column == name and not s.effect(np.zeros(1))[0] for s in self._model.warning_signs)
+
     def _beside_average(self, name: str, label: str, least_decimals: int = 0) -> Phrase:
         mean = self._mean(name)
         decimals = min(2 - math.floor(math.log10(abs(mean))), 9) if mean else 2
         average = "" if mean is None else f" (average {amount(mean)})"
+        if label.startswith("days ") and not least_decimals:
+            decimals = 0
         if label.endswith(_IN_DAYS):
             return _say(label.removesuffix(_IN_DAYS) + ": ", Figure(name, 1), " days" + average)
         return _say(label, Figure(name, max(decimals, least_decimals)), average)
@@ -147,6 +157,9 @@ class Wordings:
             )
             some = part if measure == "share" else whole
             return Phrase(tuple(sentence), ((0, some),)), _say(f"no {nouns} {window}")
+        if measure in _FADING and not feature.stream.excluding and self._harms_by_happening(name):
+            # Even a level below the average is a cause here, and would read as its opposite.
+            return self._silence(feature, *plain)
         if measure in UNITLESS:
             return _against_average(as_text(UNITLESS[measure].format(nouns) + ": "), name, mean or 1.0)
         if measure in SHARES:
@@ -162,7 +175,7 @@ class Wordings:
             return told, unrecorded
         return told, _say(label, "too few to tell" if measure.startswith(("std", "gap_")) else "none")
 
-    def _silence(self, feature: Feature, quiet: str, gap: str) -> Wording:
+    def _silence(self, feature: Feature, quiet: str, gap: str | None = None) -> Wording:
         """An event may raise the score by being recent, so its age is told as an absence only for activity.
 
         Even then the customer must be overdue, and the outcome one that silence foretells.
@@ -170,7 +183,7 @@ class Wordings:
         assert self._log
         noun, target = self._own.feature(feature).stream.noun, self._log.target
         told = [*_ago(f"last {noun} ", quiet, target.horizon < 2 * DAY), _say(f"no {noun} on record")]
-        if feature.stream in (target.activity, ANY) and target.kind in ("churn", "exit", "cancel"):
+        if gap and feature.stream in (target.activity, ANY) and target.kind in ("churn", "exit", "cancel"):
             absence = f"no {noun} for ", Figure(quiet), " days; usually every "
             overdue: list[tuple[str | float, str]] = [(1.5, quiet), (gap, quiet)]
             told[:0] = (

@@ -4,17 +4,27 @@ from functools import partial
 from typing import Annotated
 
 from forewarn.spec import groups as g
-from forewarn.spec.types import About, Tables
+from forewarn.spec.types import About, Length, Tables
 
 _trial = partial(About, "The experiment")
 
 
-class Forecasting(g.Use, g.Worth, g.Segments, g.Force, g.Output, g.Project):
-    """What a forecast takes, whatever the input."""
-
-
-class Forecast(g.LogReading, g.Customers, g.Rows, g.At, Forecasting):
-    pass
+class Forecast(
+    g.LogReading,
+    g.Customers,
+    g.Rows,
+    g.At,
+    g.Use,
+    g.Worth,
+    g.Segments,
+    g.Force,
+    g.Output,
+    g.Project,
+    total=False,
+):
+    horizon: Annotated[
+        Length | None, About("Options", "TIME", "Which of the model's horizons. Default: the first.")
+    ]
 
 
 class Comparing(g.Worth, g.Force, g.Output, g.Project):
