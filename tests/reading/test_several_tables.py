@@ -96,6 +96,9 @@ def test_a_lone_table_keeps_its_own_names():
 def test_a_column_that_the_call_names_is_meant_of_the_tables_that_have_it():
     assert read_events(TABLES, drop=["tickets.words"]).schema.values == ("tickets.csat",)
     assert read_events(TABLES, drop="user_id").schema.texts == ()
+    assert read_events(TABLES, where="words > 10").census.table_rows == {"usage": (4, 3), "tickets": (4, 3)}
+    with pytest.raises(InputError, match=r"'csat'.*future"):
+        read_events(TABLES, where="csat > 3")
     with pytest.raises(InputError, match="None of the tables has a column 'nosuch'"):
         read_events(TABLES, drop="nosuch")
 

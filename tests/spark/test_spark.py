@@ -40,6 +40,12 @@ def test_train_and_score(events):
     assert_frame_equal(ours.sort("customer_id"), local.sort("customer_id"), rel_tol=0, abs_tol=1e-6)
 
 
+def test_lists_by_worth_and_the_default_cap(events):
+    for options in ({}, {"top": 5, "per": "device", "worth": "amount", "flagged_only": True}):
+        ours, local = collected(log_model().score(events, **options)), log_model().score(shop(), **options)
+        assert_frame_equal(ours.sort("customer_id"), local.sort("customer_id"), rel_tol=0, abs_tol=1e-6)
+
+
 def test_columns_are_judged_by_every_partition(spark):
     row = pl.int_range(12_000)
     log = pl.select(
@@ -95,3 +101,9 @@ def test_spark_and_local_tables_together(spark):
     assert sum(len(part.times) for part in ours.parts()) == local.census.events
     with pytest.raises(fw.InputError, match=r"table 'usage'.*not a number"):
         SparkLog(origin_of({"usage": Events(in_spark(shop()), where="device > 1")}))
+
+
+def test_a_list_to_exclude_that_matches_nobody_stops(spark):
+    table, nobody = spark.createDataFrame(accounts().to_arrow()), pl.DataFrame({"account_id": ["nobody"]})
+    with pytest.raises(fw.InputError, match="matches nobody"):
+        table_model().score(table, exclude=nobody)

@@ -1,13 +1,14 @@
 """Scores that stay in Spark."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 import polars as pl
 import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sf
 
-from forewarn.fitted.rule import Rule
+from forewarn.columns.identifiers import canonical_keys
 from forewarn.io.sources import RawTable
 from forewarn.scoring.campaign import Campaign
 from forewarn.scoring.logs import PartScorer
@@ -17,12 +18,14 @@ from forewarn.spark.log import SparkLog
 
 def score_spark_log(log: SparkLog, scorer: PartScorer, campaign: Campaign) -> DataFrame:
     key = log.schema.customer
-    scores = log.map_parts(lambda part: (campaign.apply(frame, key) for frame in scorer(part)))
-    return _ranked(scores, campaign.rule, ["cutoff"], [key])
+    scores = log.map_parts(lambda part: (campaign.marked(frame, key) for frame in scorer(part)))
+    if campaign.exclude:
+        campaign.exclude.check_known(part.customer_keys for part in log.parts())
+    return _listed(scores, campaign, ["cutoff"], [key])
 
 
 def score_spark_table(
-    table: DataFrame, score: Callable[[RawTable], pl.DataFrame], rule: Rule | None
+    table: DataFrame, score: Callable[[RawTable], pl.DataFrame], campaign: Campaign
 ) -> DataFrame:
     schema = spark_schema(score(as_raw(table.limit(100).toArrow())))
 
@@ -31,18 +34,20 @@ def score_spark_table(
             yield from to_spark(score(as_raw(batch)), schema).to_batches()
 
     scores = table.mapInArrow(score_batches, schema)
-    return _ranked(scores, rule, [], scores.columns[:1])
+    if campaign.exclude and (key := scores.columns[0]) in table.columns:
+        rows = table.select(column(key)).toLocalIterator()
+        batches = iter(lambda: [row[0] for row in islice(rows, 10_000)], [])
+        campaign.exclude.check_known(canonical_keys(pl.Series(keys, strict=False)) for keys in batches)
+    return _listed(scores, campaign, [], scores.columns[:1])
 
 
-def _ranked(scores: DataFrame, rule: Rule | None, within: list[str], ties: list[str]) -> DataFrame:
-    """A rule of the top few is the one step that needs every executor's rows together."""
-    if rule is None or (rule.top is None and rule.share is None):
-        return scores
-    everyone = Window.partitionBy(*within)
-    place = sf.row_number().over(everyone.orderBy(sf.desc("probability"), *map(column, ties)))
-    count = (
-        sf.lit(rule.top)
-        if rule.top
-        else sf.ceil(sf.round(sf.count("*").over(everyone) * (rule.share or 0), 6))
-    )
-    return scores.withColumn("flagged", place <= count)
+def _listed(scores: DataFrame, campaign: Campaign, within: list[str], ties: list[str]) -> DataFrame:
+    """Give out a rule's places, which is the one step that needs every executor's rows together."""
+    rule, flagged = campaign.rule, sf.col("flagged")
+    if rule and rule.ranks:
+        everyone = Window.partitionBy(*map(column, [*within, *campaign.groups(scores.columns)]))
+        order = everyone.orderBy(flagged.desc(), *map(sf.desc_nulls_last, campaign.order), *map(column, ties))
+        share = sf.round(sf.count("*").over(everyone) * (rule.share or rule.cap or 0), 6)
+        room = sf.ceil(share) if rule.cap is None else sf.greatest(sf.floor(share), sf.lit(1))
+        scores = scores.withColumn("flagged", flagged & (sf.row_number().over(order) <= (rule.top or room)))
+    return scores.filter(flagged) if campaign.flagged_only else scores

@@ -64,9 +64,18 @@ def _late_strays(days: np.ndarray, counts: np.ndarray) -> int:
     for first, stop in outages(days, counts, days[-1]):
         index = int(np.searchsorted(days, first)) - 1
         trickle = counts[index + 1 :].max() <= counts[: index + 1][-2:].max() / 5
+        trickle &= not _fell_silent(days, counts, first - 364, stop - 364)  # as it does each year
         if later[index] <= _few(counts) and (trickle or stop - first > _YEAR):
             return len(days) - index - 1
     return 0
+
+
+def _fell_silent(days: np.ndarray, counts: np.ndarray, first: int, stop: int) -> bool:
+    """Whether the days from `first` to `stop` had under a fifth of the events of as many days before them."""
+    before, during = (
+        counts[(days >= a) & (days < b)].sum() for a, b in ((2 * first - stop, first), (first, stop))
+    )
+    return bool(during < before / 5)
 
 
 def _few(counts: np.ndarray) -> float:

@@ -168,7 +168,7 @@ class KeyChooser:
         columns = self._sample.frame.columns
         if dates := [name for name in columns if looks_like_dates(pl.Series([name]))]:
             return InputError(
-                f"{self._sample.source} seems to have no header, since a column is called {dates[0]!r}. Add a "
+                f"{self._sample.source} seems to have no header: a column is called {dates[0]!r}. Add a "
                 "first line of names for --customer and --time, such as customer_id and date."
             )
         return InputError(

@@ -58,27 +58,44 @@ def with_defaults(
     """The tables' requests, completed by the call's.
 
     A column that the call names, as "amount" or "invoices.amount", is meant of the tables that have it.
+    So is its condition.
     """
-    if not tables[0].name:
-        return [overlaid(call, tables[0].request)]
     unmet = {call.time, call.event, call.order, *(call.values or ()), *call.drop} - {None}
-    requests = []
+    conditioned, requests = condition_columns(call.where), []
+    unmet.update(conditioned)
     for table, own in zip(tables, columns):
-
-        def held(
-            *names: str | None, own: Sequence[str] = own, prefix: str = f"{table.name}."
-        ) -> tuple[str, ...]:
-            found = {name: matching(name.removeprefix(prefix), own) for name in names if name}
-            unmet.difference_update(name for name, column in found.items() if column)
-            return tuple(filter(None, found.values()))
-
-        time, event, order = (next(iter(held(name)), None) for name in (call.time, call.event, call.order))
-        values = None if call.values is None else held(*call.values)
-        request = overlaid(Request(None, time, event, values, order), table.request)
-        requests.append(msgspec.structs.replace(request, drop=(*request.drop, *held(*call.drop))))
-    if unmet and not call.like:
+        default = _for_table(call, f"{table.name}.", own, conditioned, unmet) if table.name else call
+        request = overlaid(default, table.request)
+        where = request.where or (table.saved.where if table.saved else None)
+        drop = (*default.drop, *table.request.drop)
+        requests.append(msgspec.structs.replace(request, where=where, drop=drop, like=table.request.like))
+    if unmet and tables[0].name:
         raise InputError(f"None of the tables has a column {min(map(str, unmet))!r}. Check its spelling.")
     return requests
+
+
+def condition_columns(where: str | None) -> list[str]:
+    if not where:
+        return []
+    from forewarn.logs.conditions import columns_in  # SQLGlot is slow to import
+
+    return columns_in(where)
+
+
+def _for_table(
+    call: Request, prefix: str, columns: Sequence[str], conditioned: Sequence[str], unmet: set[str | None]
+) -> Request:
+    """The part of a call that bears on a table with these columns. The names that it finds leave `unmet`."""
+
+    def held(*names: str | None) -> tuple[str, ...]:
+        found = {name: matching(name.removeprefix(prefix), columns) for name in names if name}
+        unmet.difference_update(name for name, column in found.items() if column)
+        return tuple(filter(None, found.values()))
+
+    time, event, order = (next(iter(held(name)), None) for name in (call.time, call.event, call.order))
+    values = None if call.values is None else held(*call.values)
+    applies = all(matching(name, columns) for name in conditioned) and held(*conditioned)
+    return Request(None, time, event, values, order, held(*call.drop), where=call.where if applies else None)
 
 
 def overlaid(known: Any, asked: Any) -> Any:
@@ -101,7 +118,7 @@ def _request(name: str, events: Events, origin: Origin, saved: TableSchema | Non
         as_names(events.drop),
         call.timezone,
         saved.schema if saved else None,
-        events.where or call.where or (saved.where if saved else None),
+        events.where,
         saved.known | dict(events.known or {}) if saved else dict(events.known or {}),
     )
     own = FileOptions(

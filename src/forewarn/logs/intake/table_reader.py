@@ -14,7 +14,7 @@ from forewarn.io.options import FileOptions
 from forewarn.io.raw import RawTable, Wanted
 from forewarn.io.sources import Source
 from forewarn.logs.intake.keys import KeyChooser, KeyContents
-from forewarn.logs.intake.requests import TableRequest
+from forewarn.logs.intake.requests import TableRequest, condition_columns
 from forewarn.logs.intake.rows import Rows, gather
 from forewarn.logs.intake.sieve import Lookup, Sieve
 from forewarn.logs.intake.survey import Survey
@@ -38,10 +38,7 @@ class TableReader:
         """Tells whether a column is worth reading."""
         request, like = self.request, self.request.like
         needed = [*request.known.values(), *(self.lookup.schema.on if self.lookup else ())]
-        if request.where:
-            from forewarn.logs.conditions import columns_in  # SQLGlot is slow to import
-
-            needed += columns_in(request.where)
+        needed += condition_columns(request.where)
         if like is None:
             dropped = set(map(plain, request.drop)) - set(map(plain, needed))
             return lambda column: plain(column) not in dropped
@@ -63,10 +60,10 @@ class TableReader:
             request = msgspec.structs.replace(request, link_keys=tuple(self.lookup.schema.on))
         study = partial(self._study, sieve)
         if not request.like:
-            sample = sieve(rows.sample)[0].frame
+            sample = sieve(rows.sample)[0]
             # Columns that are dropped have not been read, but their names are still needed.
-            columns = {c.name: sample.get_column(c.name, default=c.clear(sample.height)) for c in head.frame}
-            head = replace(head, frame=pl.DataFrame(columns))
+            columns = {c.name: c.clear(sample.frame.height) for c in head.frame} | sample.frame.to_dict()
+            head = replace(head, frame=pl.DataFrame(columns), where=sample.where)
             chooser = KeyChooser(head, study, asked.options)
             request, self.notes = chooser.complete(request), chooser.notes
         survey = Survey(head, request, asked.options, rows.whole)
@@ -123,10 +120,16 @@ class TableReader:
         request, like = self.request, self.request.like
         if not request.where:
             return Sieve(lookup=self.lookup)
-        from forewarn.logs.conditions import Condition
+        from forewarn.logs.conditions import Condition  # SQLGlot is slow to import
 
         timezone = check_timezone(request.timezone or (like.timezone if like else None))
         condition = Condition(request.where, "--where", self.rows.sample, self._asked.options, timezone)
+        late = among([*request.known, *request.known.values()])
+        if unknown := next(filter(late, condition.columns), None):
+            raise InputError(
+                f"--where depends on {unknown!r}, which is filled in after the event, so the rows that it keeps "
+                "would give the future away. Leave that column out of the condition."
+            )
         if condition.spelled:
             condition = gather(self.rows, condition, among(condition.columns))
         return Sieve(condition, condition.spellings(like.spellings if like else {}), self.lookup)
