@@ -19,7 +19,9 @@ class Answers:
     """For each base column that is made from a column of the input, the name of that column."""
 
     def keeps(self, source: str) -> bool:
-        return any(matching(str(name), [source]) for name in self.keep)
+        """Whether a column is vouched for, with or without its table's name before it."""
+        spellings = source, source.partition(".")[2] or source
+        return any(matching(str(name), [spelling]) for name in self.keep for spelling in spellings)
 
     @property
     def doubted(self) -> dict[str, str]:

@@ -19,7 +19,7 @@ from forewarn.training.examples import Examples
 _SUSPECT_AUC = 0.9
 """No constant attribute, such as a plan or an age, tells this much about the next weeks."""
 _ROWS_TO_CORRELATE, _EVENTS_TO_COMPARE = 3_000, 100_000
-_NEARLY_ALWAYS = 0.98
+_NEARLY_ALWAYS, _SCATTER = 0.98, np.int64(7919)
 
 
 @dataclass(frozen=True)
@@ -102,14 +102,34 @@ class AttributeChecks:
         return list(zip(then.values(), finally_.values()))
 
 
-def constant_columns(history: History) -> list[Feature]:
-    """For each column of a log that never changes within a customer, the feature that reads its value."""
-    log = history.log
-    numbers = [name for name in log.schema.values if never_changes(history, log.value(name))]
-    texts = [name for name in log.schema.texts if never_changes(history, log.text(name)[0])]
-    return [Feature(ANY, "max", LONGEST, 0, name) for name in numbers] + [
-        Feature(ANY, "latest", LONGEST, 0, name) for name in texts
-    ]
+class LogAttributes:
+    """The columns of a log that never change within a customer, which are attributes in all but name."""
+
+    def __init__(self, history: History, labelled: Snapshots) -> None:
+        log, self.history = history.log, history
+        numbers = [name for name in log.schema.values if never_changes(history, log.value(name))]
+        texts = [name for name in log.schema.texts if never_changes(history, log.text(name)[0])]
+        self.features = [Feature(ANY, "max", LONGEST, 0, name) for name in numbers]
+        self.features += [Feature(ANY, "latest", LONGEST, 0, name) for name in texts]
+        self._stand_ins: dict[str, np.ndarray] = {}
+        some = labelled[:_ROWS_TO_CORRELATE]
+        at_end = self.at(Snapshots(some.customers, np.full(len(some), log.census.end)))
+        for name, values in self.at(some).items():
+            if (np.isnan(values) & ~np.isnan(at_end[name])).any():
+                self._stand_ins[name] = at_end[name][~np.isnan(at_end[name])]
+
+    def at(self, snapshots: Snapshots) -> dict[str, np.ndarray]:
+        """Each feature's values.
+
+        Where only some events carry a column, a blank says that none has happened yet, which is honest news.
+        So it is hidden behind another customer's value.
+        """
+        columns = feature_columns(self.history, snapshots, self.features) if self.features else {}
+        for name, others in self._stand_ins.items():
+            columns[name] = np.where(
+                np.isnan(columns[name]), others[snapshots.customers * _SCATTER % len(others)], columns[name]
+            )
+        return columns
 
 
 def never_changes(history: History, column: np.ndarray) -> bool:

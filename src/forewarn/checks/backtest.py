@@ -36,8 +36,8 @@ def check_backtest(held_out: Examples, scorer: Scorer, answers: Answers) -> None
     if name not in answers.sources.values():
         raise InputError(
             f"Likely leak: {evidence} {examples.readings[name]!r} ({name}). If those events are recorded "
-            "once the outcome is decided, leave them out with --where, or predict further ahead with --lead. "
-            "If they are truly known beforehand, use --force."
+            "once the outcome is decided, predict them instead with --predict exit:NAME, or leave them out "
+            "with --where. If they are truly known beforehand, use --force."
         )
     if not answers.keeps(name):
         raise leak_error({name: f"is the main reason why {evidence} it"})

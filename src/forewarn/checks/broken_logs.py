@@ -4,12 +4,14 @@ from collections.abc import Collection
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from forewarn.checks.broken_columns import Cells, broken, check_cells, check_columns, column_profiles
 from forewarn.checks.recent_events import RecentDays
 from forewarn.columns.dates import format_time
 from forewarn.columns.durations import DAY
-from forewarn.columns.tables import read_keys
+from forewarn.columns.roles import NUMBER
+from forewarn.columns.tables import TableColumn, read_keys
 from forewarn.errors import InputError, warn
 from forewarn.features.attributes import Attributes, AttributeSchema, customer_column
 from forewarn.findings.figures import counted, percent
@@ -17,6 +19,8 @@ from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.usual import Usual, UsualColumn
 from forewarn.io.raw import RawTable
 from forewarn.logs.log import EventLog, Log
+from forewarn.subscriptions.contracts import Contracts
+from forewarn.subscriptions.schema import SubscriptionSchema
 
 _MOST_EVENTS, _MOST_CELLS = 2_000_000, 20_000
 _LATELY, _IN_TRAINING = 7 * DAY, 91 * DAY
@@ -25,9 +29,13 @@ _QUIET_WEEKDAY = 0.7
 
 
 def usual_log(
-    sample: EventLog, customers: RawTable | None, schema: AttributeSchema | None, labelled: float = 1.0
+    sample: EventLog,
+    customers: RawTable | None,
+    schema: AttributeSchema | None,
+    labelled: float = 1.0,
+    contracts: Contracts | None = None,
 ) -> Usual:
-    """What a training log was like towards its end, with its customer table."""
+    """What a training log was like towards its end, with the tables beside it."""
     end, options = sample.census.end, sample.origin.options.spellings
     rows = _rows_before(sample, end, _IN_TRAINING)
     weekdays = np.bincount(sample.times[rows] // DAY % 7, minlength=7)
@@ -35,12 +43,18 @@ def usual_log(
         name: _usual_column(sample, name, rows) for name in (*sample.schema.values, *sample.schema.texts)
     }
     weekly = bool(weekdays.min() < _QUIET_WEEKDAY * weekdays.max())
-    if customers is None or schema is None:
-        return Usual(columns, labelled=labelled, weekly=weekly)
-    matched = _matched(sample, customers, schema, end)
-    return Usual(
-        columns, column_profiles(customers, schema.columns, options), float(matched.mean()), labelled, weekly
-    )
+    usual = Usual(columns, labelled=labelled, weekly=weekly)
+    if contracts:
+        own = _subscription_columns(contracts.schema, contracts.schema.readings)
+        usual = replace(usual, subscriptions=column_profiles(contracts.raw, own, contracts.options))
+    if customers and schema:
+        matched = _matched(sample, customers, schema, end)
+        usual = replace(
+            usual,
+            attributes=column_profiles(customers, schema.columns, options),
+            matched=matched.sum().item() / max(len(matched), 1),
+        )
+    return usual
 
 
 def check_log(
@@ -51,6 +65,7 @@ def check_log(
     cutoff: int,
     timed: bool,
     everyone: bool = True,
+    contracts: Contracts | None = None,
 ) -> None:
     """Stop if what the base columns `names` are made from is broken at the cutoff.
 
@@ -78,12 +93,23 @@ def check_log(
             inputs.levels[name] if any(f.is_level and f.column == name for f in features) else cells.levels
         )
         check_cells(f"{name!r}, over the last week of {log.source},", cells, column, known or ())
+    if contracts and inputs.subscriptions:
+        own = _subscription_columns(inputs.subscriptions, names)
+        check_columns(contracts.raw, own, usual.subscriptions, contracts.options)
     if attributes and inputs.attributes and (columns := inputs.attributes_in(names)):
         customers = attributes.raw
         _check_matched(
             _matched(sample, customers, inputs.attributes, cutoff), usual.matched, customers.source
         )
         check_columns(customers, columns, usual.attributes, log.origin.options.spellings)
+
+
+def _subscription_columns(schema: SubscriptionSchema, names: Collection[str]) -> list[TableColumn]:
+    """The attributes and the amount, as far as these base columns read them."""
+    columns = [column for column in schema.columns if column.name in names]
+    if schema.amount and (name := schema.feature("amount")) in names:
+        columns.append(TableColumn(name, schema.amount, NUMBER, schema.spellings.get(schema.amount, "")))
+    return columns
 
 
 def _check_end_is_now(log: Log, inputs: LogInputs) -> None:

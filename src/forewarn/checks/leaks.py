@@ -8,7 +8,7 @@ import numpy as np
 from forewarn.evaluation.metrics import auc
 from forewarn.factorize import factorize
 from forewarn.findings.figures import percent
-from forewarn.learners.codes import class_indicators, out_of_fold
+from forewarn.learners.codes import Levels
 from forewarn.learners.splits import dealt_splits
 from forewarn.parallel import in_threads
 from forewarn.training.examples import Examples
@@ -18,7 +18,7 @@ GIVES_AWAY = 0.995
 _SAME_ORDER = 0.999
 """The rank correlation with an amount that stops a run."""
 _ROWS_PER_CLASS = 2_000
-_FEWEST_EXPECTED, _PURITY = 25, 50
+_FEWEST_EXPECTED, _FEWEST_CUSTOMERS, _PURITY = 25, 40, 50
 _LEAST_COVERED = 0.3
 
 
@@ -41,13 +41,12 @@ def lone_aucs(examples: Examples, names: list[str]) -> dict[str, float]:
         return dict.fromkeys(names, 0.5)
     rows = balanced_rows(examples.labels)
     labels, groups = examples.labels[rows], None if examples.groups is None else examples.groups[rows]
-    hits, splits = class_indicators(labels, len(examples.classes)), dealt_splits(5, labels, groups, 0)
+    hits, splits = examples.task.responses(labels), dealt_splits(5, labels, groups, 0)
     hits = hits[hits.sum(axis=1) >= 5]
 
     def lone_auc(name: str) -> float:
         values = examples.base[name][rows]
-        levels, keys = factorize(binned(values, name in examples.levels))
-        codes = out_of_fold(levels, len(keys), hits, splits, 1.0)
+        codes = Levels(binned(values, name in examples.levels)).out_of_fold(hits, splits, 1.0)
         best = float(np.mean([auc(hit, code) or 0.5 for hit, code in zip(hits, codes)]))
         if len(examples.classes) == 2 and name not in examples.levels:
             best = max(best, 0.5 + abs((auc(labels, np.nan_to_num(values, nan=-1e38)) or 0.5) - 0.5))
@@ -69,10 +68,15 @@ def binned(values: np.ndarray, categorical: bool, bins: int = 32) -> np.ndarray:
 def has_pure_level(examples: Examples, name: str, ruled_out: Collection[int]) -> bool:
     """Whether a common level all but rules out one of these classes, as `status = active` does leaving."""
     levels, _ = factorize(binned(examples.base[name], name in examples.levels, bins=4))
-    return any(
-        _all_but_absent(np.bincount(levels, hits), np.bincount(levels) * hits.mean()).any()
-        for hits in (examples.labels == label for label in ruled_out)
-    )
+    for hits in (examples.labels == label for label in ruled_out):
+        pure = _all_but_absent(np.bincount(levels, hits), np.bincount(levels) * hits.mean())
+        # The many snapshots of a few loyal customers prove nothing.
+        owners = np.arange(len(levels)) if examples.groups is None else examples.groups
+        if any(
+            len(np.unique(owners[levels == level])) >= _FEWEST_CUSTOMERS for level in np.flatnonzero(pure)
+        ):
+            return True
+    return False
 
 
 def table_leaks(examples: Examples, names: list[str], dates: Collection[str]) -> Iterator[tuple[str, str]]:

@@ -42,7 +42,9 @@ class RecentDays:
             own = self.by_type[self.types.index(name)] if name in self.types else np.zeros(self.days, int)
             share = trained[name] / sum(trained.values())
             decisive = name == target.event or target.activity.types == (name,)
-            if name not in named and share < _MAJOR:
+            # Subscriptions go on although no new one starts.
+            starts = inputs.subscriptions and name == inputs.subscriptions.name
+            if starts or (name not in named and share < _MAJOR):
                 continue
             for length, found, expected in self._shortfalls(own, share):
                 successors = self._successors(own, trained)
@@ -124,9 +126,9 @@ class _Activity(NamedTuple):
     """What regular customers did in a window, with standard errors."""
 
     volume: float
-    """Their active days, for each one that they had a day in the weeks before."""
+    """Their active days, in proportion to their daily rate in the weeks before."""
     pace: float
-    """The further active days that go with each. Customers who are absent altogether do not change it."""
+    """The same for those who came, by pairs of days. Customers who are absent do not change it."""
     error: float
     pace_error: float
 
@@ -142,9 +144,9 @@ def _regulars(totals: np.ndarray, end: int, length: int, habit: int) -> _Activit
         (totals[start] - totals[end])[regular] * 1.0,
         (totals[stop] - totals[start])[regular] / habit,
     )
-    pairs, seen = days * (days - 1), max(days.sum(), 1)
+    pairs, seen = days * (days - 1), max(days @ before, 1)
     volume, pace = days.sum() / before.sum(), pairs.sum() / seen
-    error, pace_error = np.linalg.norm(days - volume * before), np.linalg.norm(pairs - pace * days)
+    error, pace_error = np.linalg.norm(days - volume * before), np.linalg.norm(pairs - pace * days * before)
     return _Activity(volume, pace, error / before.sum(), pace_error / seen)
 
 

@@ -162,5 +162,6 @@ def _outcome_last(classes: list[str], name: str) -> list[str]:
 
 
 def _names_the_outcome(label: str) -> bool:
+    """Whether a class is a yes or a loss. A 1 is neither by itself, since the other class may be a 2."""
     word = label.casefold().rstrip(".")
-    return word in _YES or word.startswith(_LEAVING)
+    return word in _YES - {"1"} or word.startswith(_LEAVING)

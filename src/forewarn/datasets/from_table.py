@@ -49,6 +49,7 @@ class TableChoices:
     target_type: str | None = None
     as_of: str | date | None = None
     where: str | None = None
+    worth: str | None = None
     force: bool = False
 
 
@@ -85,9 +86,8 @@ def table_dataset(
         export,
         Usual(column_profiles(raw, columns, options)),
     )
-    rows = TableRows(
-        raw, labels, classes, inputs, options, export.day if export and not export.by_row else None
-    )
+    day = export.day if export and not export.by_row else None
+    rows = TableRows(raw, labels, classes, inputs, options, day, choices.worth if test is None else None)
     answers = Answers([*map(raw.find, choices.keep)], choices.force, {c.name: c.source for c in columns})
     _check_weights_and_groups(rows.examples, inputs)
     _check_leaks(rows.examples, inputs, answers)
@@ -97,7 +97,9 @@ def table_dataset(
             "they were added to balance the classes, leave them out: they inflate the probabilities."
         )
     if test is not None:
-        tested = TableRows(*labelled_rows(test, inputs, classes, options), classes, inputs, options)
+        tested = TableRows(
+            *labelled_rows(test, inputs, classes, options), classes, inputs, options, worth=choices.worth
+        )
         development, held_out, outcomes = rows.examples, tested.examples, tested.held_out()
         names = development.candidates
         caveat = overlap_caveat(fingerprint(development, names), held_out, names)

@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from forewarn.checks.answers import Answers, leak_error
-from forewarn.checks.attributes import AttributeChecks, constant_columns
+from forewarn.checks.attributes import AttributeChecks, LogAttributes
 from forewarn.checks.returns import check_leavers_stay_gone, check_schedule
 from forewarn.checks.today import Today
 from forewarn.datasets.cohort import Cohort
-from forewarn.features.compute import feature_columns
 from forewarn.findings.figures import percent
 from forewarn.logs.history import Snapshots
 from forewarn.training.examples import Examples
@@ -26,11 +25,11 @@ def check_cohort(cohort: Cohort, answers: Answers) -> None:
         check_leavers_stay_gone(history, target)
     if not answers.force and target.kind == "churn":
         check_schedule(history, target)
-    features = [f for f in constant_columns(history) if f.column and not answers.keeps(f.column)]
-    if not features or not len(labelled.snapshots):
+    attributes = LogAttributes(history, labelled.snapshots)
+    if not (features := attributes.features):
         return
     examples = Examples(
-        feature_columns(history, labelled.snapshots, features),
+        attributes.at(labelled.snapshots),
         [],
         {feature.name: () for feature in features if feature.is_level},
         {},
@@ -40,9 +39,7 @@ def check_cohort(cohort: Cohort, answers: Answers) -> None:
         labelled.snapshots.customers,
     )
     sources = {feature.name: str(feature.column) for feature in features}
-    check_attributes(
-        cohort, examples, replace(answers, sources=sources), lambda at: feature_columns(history, at, features)
-    )
+    check_attributes(cohort, examples, replace(answers, sources=sources), attributes.at)
 
 
 def check_attributes(

@@ -11,6 +11,7 @@ from forewarn.evaluation.held_out import HeldOut
 from forewarn.fitted.table_inputs import TableInputs, rows_where
 from forewarn.io.matching import matching
 from forewarn.io.sources import FileOptions, RawTable
+from forewarn.scoring.worth import check_worth, table_worth
 from forewarn.training.examples import Examples
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -51,6 +52,7 @@ class TableRows:
         inputs: TableInputs,
         options: FileOptions,
         day: int | None = None,
+        worth: str | None = None,
     ) -> None:
         weight, group, timing = (
             name and matching(name, raw.frame.columns)
@@ -67,6 +69,7 @@ class TableRows:
         for name in base:  # one at a time, so that the table is not held twice
             base[name] = base[name].take(order)
         self.days = None if days is None else days[order]
+        self.worth = _worth(raw, worth, options)[order] if worth else None
         self.examples = Examples(
             base,
             list(base),
@@ -88,6 +91,7 @@ class TableRows:
             days_to_outcome=None if self.days is None else self.days[rows],
             segments=None if segments is None else segments[self.order][rows],
             classes=examples.classes,
+            worth=None if self.worth is None else self.worth[rows],
         )
 
 
@@ -114,6 +118,12 @@ def _not_negative(raw: RawTable, name: str, options: FileOptions) -> np.ndarray:
     if (values < 0).any():
         raise InputError(f"{raw.cell(name, int((values < 0).argmax()))} is negative. Give zero or more.")
     return values
+
+
+def _worth(raw: RawTable, name: str, options: FileOptions) -> np.ndarray:
+    worth = table_worth(raw, name, options)
+    check_worth(name, len(worth), int(np.isnan(worth).sum()), float(np.nansum(worth)))
+    return worth
 
 
 def _weights(raw: RawTable, name: str, options: FileOptions) -> np.ndarray:

@@ -16,6 +16,8 @@ from forewarn.io.raw import RawTable
 TOP = 5
 """A column's end is marked by its fifth latest day, which placeholders such as 9999-12-31 do not move."""
 _FEWEST_DATES, _PLANNED_WITHIN, _PLACEHOLDER_AFTER = 30, 400, 7_300
+_SLACK = 21
+"""The days by which the mark of a small table may fall short by chance."""
 
 
 class ExportDate(Struct, frozen=True):
@@ -64,7 +66,7 @@ class ExportDate(Struct, frozen=True):
     def _check_datable(self, days: np.ndarray, source: str) -> None:
         beyond, few = days - self.latest - self.leeway, len(days) < _FEWEST_DATES
         later = few and ((beyond > 0) & (beyond < _PLACEHOLDER_AFTER)).any()
-        earlier = self.crowded and not few and days.max() < self.mark - self.leeway - 7
+        earlier = self.crowded and not few and _mark(days) < self.mark - self.leeway - _SLACK
         problem = f"The model counts dates back from the day of the export, which {source} does not show"
         if later or earlier:
             why = "it has too few rows" if few else f"{self.column.source!r} ends before it did in training"

@@ -29,3 +29,5 @@ class Usual(Struct, frozen=True):
     """The share of the population that the user's own labels covered."""
     weekly: bool = False
     """Whether some weekdays are much quieter than others."""
+    subscriptions: dict[str, UsualColumn] = {}
+    """The columns of the table of subscriptions."""

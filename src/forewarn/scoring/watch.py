@@ -17,7 +17,9 @@ from forewarn.fitted.predictors import Columns
 from forewarn.fitted.scorer import BASELINE
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.logs.reading import Census, EventLog
+from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.rates import daily_rates, recent_counts, recent_span
+from forewarn.subscriptions.schema import CLOCKS
 
 _SAMPLE, _WEEK = 5_000, 7 * DAY
 _GLARING_SHIFT = 1.0
@@ -88,7 +90,7 @@ class Watch:
 def steady_columns(inputs: LogInputs | TableInputs, names: Collection[str]) -> list[str]:
     """The base columns, without those that move with the calendar even when customers do not change."""
     if isinstance(inputs, LogInputs):
-        span, columns = inputs.end - inputs.start - 2 * inputs.target.horizon, inputs.attributes_in(names)
+        span, columns = inputs.end - inputs.start - 2 * inputs.target.horizon, inputs.side_columns(names)
         moving = {
             f.name
             for f in inputs.features
@@ -96,10 +98,12 @@ def steady_columns(inputs: LogInputs | TableInputs, names: Collection[str]) -> l
             or (f.measure == "decayed_days" and f.scale < DAY)
             or (inputs.usual.weekly and _follows_the_weekday(f))
         }
+        if schema := inputs.subscriptions:  # these move as the same customers stay on
+            moving |= {schema.feature(measure) for measure in (*CLOCKS, "changes", "spells", "amount_growth")}
     else:
         columns, moving = list(inputs.columns), set()
     moving |= {column.name for column in columns if column.role == "date"}
-    return [name for name in names if name not in moving]
+    return [name for name in names if name not in moving and name != INTERVAL]
 
 
 def _follows_the_weekday(feature: Feature) -> bool:

@@ -1,0 +1,52 @@
+"""A stop on clean data is a fault too."""
+
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from businesses import CHURN, EXIT, KINDS, SMALL, TIME, accounts, business
+from samples import FEW, day
+
+import forewarn as fw
+
+SEED = 0
+pytestmark = pytest.mark.filterwarnings("ignore::forewarn.InputWarning")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("outcome", [CHURN, EXIT, fw.Event("order", "14d")], ids=lambda outcome: outcome.kind)
+def test_no_clean_business_is_stopped(kind, outcome):
+    rng = np.random.default_rng([SEED, *map(ord, kind + outcome.kind)])
+    seed, customers, pace = int(rng.integers(1000)), rng.integers(400, 2000), rng.uniform(0.04, 0.3)
+    log, table = business(kind, seed, customers, pace=pace)
+    log = log.filter(pl.col("event_type") != "cancel") if outcome is CHURN else log
+    model = fw.train(log.filter(day(290) > TIME), outcome, customers=table, **SMALL)
+    for cutoff in (day(296), day(312), day(340 + seed % 7), day(400)):
+        known = table.filter(pl.col("signed_up") < cutoff + timedelta(1))
+        assert len(model.score(log.filter(cutoff > TIME), customers=known))
+
+
+def test_a_plan_that_nobody_cancels_is_no_leak():
+    log, table = business()
+    lifetime = table.filter(plan="yearly")["customer_id"].implode()
+    log = log.filter((pl.col("event_type") != "cancel") | ~pl.col("customer_id").is_in(lifetime))
+    assert "plan" in fw.train(log, EXIT, customers=table, **SMALL).features
+
+
+def test_a_strong_predictor_is_no_leak():
+    table = accounts().with_columns(score=pl.col("usage") + 2.0 * pl.col("left"))
+    assert fw.train(table, target="left", **FEW).results.auc > 0.9
+
+
+def test_a_segment_of_a_table_is_not_broken():
+    model = fw.train(accounts(), target="left", **FEW)
+    assert len(model.score(accounts(seed=1).filter(pl.col("usage") > 1, plan="Yearly")))
+
+
+def test_quiet_weekends_raise_no_alarm_of_drift():
+    log = business("weekly", pace=0.6)[0].filter(pl.col("event_type") != "cancel").drop("event_type")
+    thursdays, mondays = [day(n) for n in range(73, 230, 14)], [day(n) for n in range(280, 380, 14)]
+    model = fw.train(log.filter(day(270) > TIME), fw.Churn("7d"), cutoffs=thursdays, **SMALL)
+    assert "any_recency" in model.features
+    assert not any(shift.drifted for shift in model.evaluate(log, cutoffs=mondays).findings.drift.shifts)
