@@ -97,8 +97,8 @@ def _subject(feature: Feature, one_stream: bool) -> str:
     """Activity as a whole has several topics. One type of event among others is a single topic."""
     overall, column = _is_overall(feature.stream), feature.own_column
     nouns = "activity" if overall else feature.stream.nouns
-    if column and feature.measure != "orders":
-        if feature.measure in ("distinct", "per_distinct"):
+    if column and feature.measure not in ("orders", "per_distinct"):
+        if feature.measure == "distinct":
             return f"variety of {column}"
         return column if overall or one_stream else f"{column} of {feature.stream.table or nouns}"
     if not (overall or one_stream):

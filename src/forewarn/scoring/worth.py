@@ -98,7 +98,7 @@ class UsualTotal:
     def at(self, history: History, snapshots: Snapshots) -> np.ndarray:
         horizon, window = self.target.horizon, self.features[0].far
         total, tenure = feature_columns(history, snapshots, self.features).values()
-        return np.asarray(np.maximum(total, 0) * horizon / np.clip(tenure * DAY, horizon, window))
+        return np.asarray(np.maximum(total, 0) * horizon / np.clip(np.nan_to_num(tenure) * DAY, horizon, window))
 
     def after(self, history: History, snapshots: Snapshots) -> np.ndarray:
         """The actual total in the horizon that follows each cutoff."""
