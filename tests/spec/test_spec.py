@@ -50,7 +50,8 @@ def test_the_three_interfaces_give_one_model(project):
     written = pl.read_csv("job/scores.csv")
     assert written["flagged"].sum() == 20
     run(
-        "train job/exports/events.parquet --predict churn --horizon 14d --model stepwise --folds 2 --max-features 4"
+        "train job/exports/events.parquet --predict churn --horizon 14d --model stepwise --folds 2 "
+        "--max-features 4"
     )
     for model in (
         fw.load("model.forewarn"),

@@ -34,7 +34,7 @@ def projection(
 
 
 def _visiting(repeats: np.ndarray, spans: np.ndarray, ages: np.ndarray) -> list[float]:
-    """The likeliest r, alpha, a and b, from each customer's repeat visits and the days to the last and to now."""
+    """The likeliest r, alpha, a and b, from each customer's repeat visits, their span, and the age."""
     from scipy.optimize import minimize
     from scipy.special import betaln, gammaln
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from forewarn.features.measures import ANY, TEXTS, Feature, Stream, derive
+from forewarn.features.measures import TEXTS, Feature, Stream, derive
 from forewarn.features.windows import Windows
 from forewarn.logs.history import History, Snapshots
 from forewarn.parallel import in_threads

@@ -53,7 +53,7 @@ def _sides(rows: pl.DataFrame, end: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _describes_the_end(values: np.ndarray, running: np.ndarray, ended: np.ndarray) -> bool:
-    """Whether running rows all share one value that ended rows often lack, or share few values with them."""
+    """Whether running rows all have one value that ended rows often lack, or share few with them."""
     levels, distinct = factorize(values)
     now, then = (np.bincount(levels[side], minlength=len(distinct)) / side.sum() for side in (running, ended))
     differing = 1 - then[now.argmax()]

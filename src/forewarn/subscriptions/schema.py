@@ -34,7 +34,7 @@ class Subscriptions:
     source: A file, folder, database URL or frame.
     start: The column of the time at which a row starts.
     end: The column of the time at which it ends, blank if it has not.
-    notice: The column of the time at which the customer asked to cancel. With it, cancelling is giving notice.
+    notice: The column of the time of a request to cancel. With it, cancelling is giving notice.
     amount: The column of what the row is worth, such as its monthly revenue.
     term: The column of how often it renews, such as `monthly`, `year` or `12`.
     where: A SQL condition on the rows to use, such as "plan <> 'trial'".
