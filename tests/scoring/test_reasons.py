@@ -77,3 +77,7 @@ def test_a_row_with_nothing_against_it_has_no_reason():
     table = pl.select(row=pl.int_range(400)).select(plan=pl.col("row") % 2 == 0, left=pl.col("row") % 6 == 0)
     scores = fw.train(table, target="left", **FEW).score(table[:2], reasons=2)
     assert scores.select("reason_1", "reason_2").rows() == [("plan: true", None), (None, None)]
+
+
+def test_reasons_leave_the_scores_as_they_are():
+    assert log_model().score(shop(), reasons=1).drop("reason_1").equals(log_model().score(shop()))

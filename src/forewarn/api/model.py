@@ -14,7 +14,7 @@ from forewarn.findings.summary import Findings
 from forewarn.fitted.file import load_model, save_model
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
-from forewarn.fitted.rule import rule_from
+from forewarn.fitted.rule import parse_share, rule_from
 from forewarn.progress import announce
 from forewarn.scoring.predictions import Predictor
 from forewarn.spec import campaigns, groups
@@ -97,15 +97,17 @@ class Model:
         fitted = msgspec.structs.replace(
             self.fitted, rule=rule_from(**part(spec, groups.Flagging)) or self.fitted.rule
         )
-        use = fitted.scorer.resolve(spec.get("use"))
+        use, worth = fitted.scorer.resolve(spec.get("use")), fitted.worth_for(spec.get("worth"))
         other = None
         if given := spec.pop("against", None):
             other = (given if isinstance(given, Model) else load(given)).fitted
             check_out(spec.get("out"), {"data": None if isinstance(given, Model) else given}, table=False)
             check_comparable(fitted, other)
         if isinstance(inputs, LogInputs):
-            labelling = [spec.get(name) for name in ("cutoffs", "labels", "positive")]
-            log, reader = open_scored_log(source, inputs, list(fitted.readings), [by] if by else [], spec)
+            labelling = spec.get("cutoffs", spec.get("at")), spec.get("labels"), spec.get("positive")
+            log, reader = open_scored_log(
+                source, inputs, list(fitted.readings), [by] if by else [], spec, worth
+            )
             against = None
             if other and isinstance(other.inputs, LogInputs):
                 opened = open_scored_log(source, other.inputs, list(other.readings), [], spec)
@@ -114,9 +116,8 @@ class Model:
         else:
             check_only(spec, "a model of a table", TableInput, Evaluating)
             files = file_options(spec, inputs.options)
-            results = Results(
-                judge_on_table(fitted, inputs, use, open_table(source, files), files, by, other)
-            )
+            table, day = open_table(source, files), (spec.get("at"), spec.get("force", False))
+            results = Results(judge_on_table(fitted, inputs, use, table, files, by, other, *day, worth))
         if "out" in spec:
             announce("Drawing the report")
             results.save(spec["out"])
@@ -133,7 +134,11 @@ class Model:
         customers: str | None = None,
         **keywords: Unpack[SqlKeywords],
     ) -> str:
-        """Return one query that goes from the raw tables to each customer's score."""
+        """Return one query that goes from the raw tables to each customer's score.
+
+        With `dbt`, write it to that file as a dbt model, with its docs and tests beside it, and return its text.
+        """
+        from forewarn.sql.dbt import write_dbt
         from forewarn.sql.query import to_sql
 
         given = {
@@ -147,8 +152,14 @@ class Model:
         spec = resolved("sql", {**keywords, **given})
         if not {"dialect", "table"} <= spec.keys():
             raise InputError("Give --dialect, and --table with the name of the table that the query reads.")
-        return to_sql(
-            self.fitted, **{name: value for name, value in spec.items() if name not in ("data", "out")}
+        options = {name: spec[name] for name in (*given, "worth", "reasons", "seed", "force") if name in spec}
+        options["rule"] = rule_from(**part(spec, groups.Flagging))
+        if "control" in spec:
+            options["control"] = parse_share("--control", spec["control"])
+        return (
+            write_dbt(self.fitted, Path(spec["dbt"]), **options)
+            if "dbt" in spec
+            else to_sql(self.fitted, **options)
         )
 
     def save(self, path: PathName) -> None:

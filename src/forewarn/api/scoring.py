@@ -102,8 +102,17 @@ def _log_scores(
         check_scorable(log.census, inputs.target.horizon, cutoffs[-1])
     scorer = PartScorer(reader, predictor.within(cutoffs[-1] - log.census.start), cutoffs, chosen)
     if not spec.get("force"):
-        timed = at is not None or chosen is not None
-        check_log(log, inputs, predictor.names, reader.attributes, cutoffs[-1], timed, chosen is None)
+        timed = at is not None or bool(chosen and chosen.cutoffs)
+        check_log(
+            log,
+            inputs,
+            predictor.names,
+            reader.attributes,
+            cutoffs[-1],
+            timed,
+            chosen is None,
+            reader.contracts,
+        )
     if is_spark(data):
         from forewarn.spark.scores import score_spark_log
 

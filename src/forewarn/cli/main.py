@@ -144,7 +144,11 @@ def sql(model: Saved = None, **options: Any) -> None:
         keywords = as_keywords("sql", run.keywords)
         model = model_file(model, keywords)
         out = output("sql", keywords, model) if "out" in resolved("sql", keywords) else None
-        run.show_query(fw.load(model).to_sql(**keywords), out)
+        query, dbt = fw.load(model).to_sql(**keywords), resolved("sql", keywords).get("dbt")
+        if dbt and not out:
+            run.show_figures({}, {"dbt": Path(dbt)})
+        else:
+            run.show_query(query, out)
 
 
 app.add_typer(campaigns.app)

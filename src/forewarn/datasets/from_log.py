@@ -180,7 +180,13 @@ def _inputs(
         census.start,
         census.end,
         {name: rate * census.events / len(cohort.history.times) for name, rate in rates.items()},
-        usual_log(cohort.history.log, table and table.raw, table and table.schema, labelled_share(cohort)),
+        usual_log(
+            cohort.history.log,
+            table and table.raw,
+            table and table.schema,
+            labelled_share(cohort),
+            cohort.contracts,
+        ),
         cohort.contracts.schema if cohort.contracts else None,
         intervals,
     )

@@ -90,6 +90,9 @@ class Additive(Struct, frozen=True):
             effects[part.column] += part.effect(columns[part.column])
         return self.intercept, effects
 
+    def explained(self, columns: Columns, rows: int) -> tuple[np.ndarray, Contributions]:
+        return self.log_odds(columns, rows), self.contributions(columns, rows)
+
 
 class Blend(Struct, frozen=True):
     """An intercept plus a weighted sum of predictors' log-odds. With one member, a calibration."""

@@ -77,11 +77,15 @@ class Scorer(Struct, frozen=True):
         return {use: self.blends[use].mix(each) for use in uses}
 
     def contributions(self, columns: Columns, rows: int, use: str) -> Contributions:
-        blend = self.blends[use]
+        return self.explained(columns, rows, use)[1]
+
+    def explained(self, columns: Columns, rows: int, use: str) -> tuple[np.ndarray, Contributions]:
+        """The margins, exactly as `log_odds` gives them, and their contributions."""
+        blend, each = self.blends[use], {}
         base, effects = blend.intercept, {name: np.zeros(rows) for name in self.columns(use)}
         for member, predictor in self.predictors([use]).items():
-            start, shares = predictor.contributions(columns, rows)
+            each[member], (start, shares) = predictor.explained(columns, rows)
             base += blend.weights[member] * start
             for name, share in shares.items():
                 effects[name] += blend.weights[member] * share
-        return base, effects
+        return blend.mix(each), (base, effects)

@@ -66,11 +66,17 @@ class Trees(Struct, frozen=True, eq=False):
 
         The changes lead from the root's value to the leaf's, so with the base they add up to the log-odds.
         """
-        effects = self._walk(columns, rows, explain=True)
-        return float(self.values[self.roots].sum()), dict(zip(self.columns, effects))
+        return self.explained(columns, rows)[1]
+
+    def explained(
+        self, columns: Mapping[str, np.ndarray], rows: int
+    ) -> tuple[np.ndarray, tuple[float, dict[str, np.ndarray]]]:
+        """The log-odds of one output and their contributions, from a single walk."""
+        totals, *effects = self._walk(columns, rows, explain=True)
+        return totals, (float(self.values[self.roots].sum()), dict(zip(self.columns, effects)))
 
     def _walk(self, columns: Mapping[str, np.ndarray], rows: int, explain: bool) -> np.ndarray:
-        found = np.zeros((len(self.columns) if explain else self.outputs, rows))
+        found = np.zeros((1 + len(self.columns) if explain else self.outputs, rows))
         nodes = self.reads, self.thresholds, self.missing_left, self.left, self.right, self.values
 
         def work(some: slice) -> None:
@@ -112,13 +118,12 @@ def _add_trees(
                 x, low, high = block[reads[node], start:stop], left[node], right[node]
                 _move(at, np.int32(node), x, thresholds[node], missing_left[node], low, high)
                 if explain:
-                    out = found[reads[node], offset + start : offset + stop]
+                    out = found[1 + reads[node], offset + start : offset + stop]
                     _credit(out, at, low, high, values[low] - values[node], values[high] - values[node])
                 node += 1
-            if not explain:
-                out = found[tree % len(found), offset + start : offset + stop]
-                for row in range(len(at)):
-                    out[row] += values[np.uint32(at[row])]
+            out = found[0 if explain else tree % len(found), offset + start : offset + stop]
+            for row in range(len(at)):
+                out[row] += values[np.uint32(at[row])]
 
 
 @kernel

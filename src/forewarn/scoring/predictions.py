@@ -39,7 +39,12 @@ class Predictor:
         """`later` has, for each further horizon, the base columns that differ from the first's."""
         scorer, classes, use = self.model.scorer, self.model.classes, self.use
         columns = scorer.complete(base, use)
-        outputs = scorer.outputs_of(scorer.log_odds(columns, rows, use)[use], classes, use)
+        if self.reasons:
+            margins, (_, effects) = scorer.explained(columns, rows, use)
+            reasons = self.reasons(columns, effects, rows)
+        else:
+            margins, reasons = scorer.log_odds(columns, rows, use)[use], []
+        outputs = scorer.outputs_of(margins, classes, use)
         if later and isinstance(inputs := self.model.inputs, LogInputs):
             name, target = next(iter(outputs)), inputs.target
             totals = {target.horizon: outputs[name]} | further(
@@ -47,7 +52,7 @@ class Predictor:
             )
             outputs |= {f"{name}_{format_duration(horizon)}": total for horizon, total in totals.items()}
         series = [pl.Series(name, values) for name, values in outputs.items()]
-        return [*series, *(self.reasons(columns, rows) if self.reasons else ())]
+        return [*series, *reasons]
 
     def within(self, span: int) -> "Predictor":
         """The same for a log of this length, which no reason's window is then called longer than."""

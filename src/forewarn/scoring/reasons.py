@@ -52,9 +52,8 @@ class Reasons:
         self.extra_features: list[Feature] = [f for name, f in longest.items() if name not in features]
         """The features that the wordings read, beside those that the model does."""
 
-    def __call__(self, columns: Columns, rows: int) -> list[pl.Series]:
+    def __call__(self, columns: Columns, effects: Columns, rows: int) -> list[pl.Series]:
         """Only what raises the score is a reason, so a row may have fewer than were asked for."""
-        effects = self.model.scorer.contributions(columns, rows, self.use)[1]
         totals = np.full((len(self.topics) + 1, rows), LEAST_CONTRIBUTION)
         tellers, names = np.full(totals.shape, -1, np.int32), list(self.wordings)
         places = {name: place for place, name in enumerate(names)}

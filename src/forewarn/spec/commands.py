@@ -60,7 +60,7 @@ class Score(ScoreKeywords, g.At):
     pass
 
 
-class Evaluating(g.Use, g.Segments, g.Flagging, g.Worth, g.Force, g.Page, g.Project, total=False):
+class Evaluating(g.At, g.Use, g.Segments, g.Flagging, g.Worth, g.Force, g.Page, g.Project, total=False):
     """What evaluation takes, whatever the input."""
 
     against: Annotated[
@@ -107,8 +107,13 @@ class Encode(EncodeKeywords, total=False):
     target: Annotated[str | None, _codes("COLUMN", "The outcome.")]
 
 
-class SqlKeywords(g.Project):
+class SqlKeywords(g.Flagging, g.Worth, g.Marks, g.Force, g.Project, total=False):
     """All but those that may also be given by position."""
+
+    dbt: Annotated[
+        PathName | None,
+        _query("FILE", "Write a dbt model, such as models/scores.sql, and its docs and tests."),
+    ]
 
 
 class Sql(SqlKeywords, g.Use, total=False):

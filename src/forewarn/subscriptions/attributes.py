@@ -67,7 +67,7 @@ def _check_not_a_figure(column: TableColumn, running: np.ndarray, table: str) ->
     """A status plainly describes the end. A figure that running rows have too may be an old price instead."""
     if not column.categorical and np.nan_to_num(running).any():
         raise InputError(
-            f"Likely leak: {column.source!r} of {table!r} has one value, or a few, on the rows that are still "
+            f"Likely leak: {column.source!r} of {table!r} has one value, or a few, on the rows still "
             "running, and others on the rows that have ended. If it was recorded at the end, leave it out "
             f"with --drop {column.source!r}. If it was known from the start, use --keep {column.source!r}."
         )

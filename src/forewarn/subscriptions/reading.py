@@ -60,6 +60,7 @@ def describe(
         DAY if given.grace is None else parse_duration("grace", given.grace, zero=True),
         check_timezone(timezone),
         spellings,
+        zoned=tuple(column for column, each in evidence.items() if each.zoned),
     )
 
 

@@ -85,6 +85,8 @@ class SubscriptionSchema(Struct, frozen=True):
     """The months and days of each term seen in training."""
     columns: tuple[TableColumn, ...] = ()
     """The attributes. Each name starts with the table's."""
+    zoned: tuple[str, ...] = ()
+    """The columns whose times have a zone, and so were converted to `timezone`."""
 
     def feature(self, measure: str) -> str:
         """The name of a measure's base column."""
