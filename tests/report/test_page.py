@@ -1,12 +1,14 @@
 import html
 import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import msgspec
 import pytest
 from msgspec.structs import replace
 from report.simulated_findings import KINDS, findings
 
+import forewarn as fw
 from forewarn.evaluation.backtest import Entry, HeldOut, assess
 from forewarn.findings import records as account
 from forewarn.findings.summary import Findings, summary
@@ -65,6 +67,13 @@ def test_the_page_does_not_show_the_folders_of_its_source():
     page = render(replace(found, reading=replace(found.reading, source="/srv/exports/events.csv")))
     assert "events.csv" in page
     assert "/srv" not in page
+
+
+def test_a_model_of_format_1_still_has_its_report():
+    results = fw.load(Path(__file__).parents[1] / "fitted/format-1/log.forewarn").results
+    assert results.drivers.is_empty()
+    assert "not measurably better than a simple baseline" in results.summary()
+    assert "The stepwise model" in results.to_html()
 
 
 def test_a_run_that_found_nothing_still_has_a_report():

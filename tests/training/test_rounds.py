@@ -30,6 +30,15 @@ def test_each_round_counts_what_followed_and_learns_nothing_from_later():
     assert changed["actual"][1] > rounds["actual"][1] + 0.1
 
 
+def test_a_total_over_two_horizons_walks_forward_too():
+    results = fw.backtest(shop(), fw.Total("amount", ["14d", "28d"]), rounds=2, **FEW)
+    assert results.rounds["gini"].min() > 0.3
+    assert results.horizons["expected"].to_list() == pytest.approx(
+        results.horizons["actual"].to_list(), rel=0.25
+    )
+    assert results.horizons["days"].to_list() == [14, 28]
+
+
 def test_too_many_rounds_and_a_table_are_refused():
     with pytest.raises(fw.InputError, match=r"room for \d+ rounds, not 500"):
         fw.backtest(shop(), CHURN, rounds=500, **FEW)

@@ -10,11 +10,10 @@ from numpy.typing import ArrayLike
 from forewarn.errors import InputError, check_choice, listing
 from forewarn.evaluation import amounts, slices
 from forewarn.evaluation.arrays import as_amounts, as_probabilities, class_count, column, numbers
-from forewarn.evaluation.curves import curves
 from forewarn.evaluation.held_out import Entry, HeldOut, Rows
 from forewarn.evaluation.lists import shortlists
 from forewarn.evaluation.metrics import Confusion, log_loss
-from forewarn.evaluation.ranking import Ranking, class_rankings, macro_auc
+from forewarn.evaluation.ranking import Ranking, class_rankings, curves, macro_auc
 from forewarn.evaluation.results import Backtest, ClassResult, Decision, ModelResult
 from forewarn.evaluation.timeliness import timeliness
 from forewarn.evaluation.uncertainty import Estimate, estimate_auc, margin

@@ -45,7 +45,7 @@ def shortlists(
     def reach(rankings: list[Ranking], sizes: Sequence[float]) -> float:
         return sum(ranking.within(size) for ranking, size in zip(rankings, sizes))
 
-    own, random = ranked(rows.labels, predictions), ranked(rows.labels, np.zeros(len(weights)))
+    own = ranked(rows.labels, predictions)
     rival = None if baseline is None else ranked(rows.labels, baseline)
     at_stake, by_worth = None, []
     if rows.worth is not None and rows.binary:
@@ -53,13 +53,16 @@ def shortlists(
         by_worth = [ranked(at_stake, scores) for scores in (predictions, predictions * rows.worth)]
 
     def shortlist(sizes: Sequence[float], caught: float) -> Shortlist:
+        held = [(min(size, float(each.taken[-1])), each) for size, each in zip(sizes, own) if each.taken[-1]]
+        money = [ratio(reach(rankings, sizes), weights @ at_stake) for rankings in by_worth] or [None, None]
         return Shortlist(
-            sum(min(size, float(ranking.taken[-1])) for ranking, size in zip(own, sizes)) / sampled,
-            caught / sampled,
-            None if rival is None else reach(rival, sizes) / sampled,
-            reach(random, sizes) / sampled,
-            ratio(caught, weights @ rows.labels),
-            *(ratio(reach(rankings, sizes), weights @ at_stake) for rankings in by_worth),
+            size=sum(size for size, _ in held) / sampled,
+            caught=caught / sampled,
+            baseline_caught=None if rival is None else reach(rival, sizes) / sampled,
+            random_caught=sum(size * float(each.hits[-1] / each.taken[-1]) for size, each in held) / sampled,
+            share_caught=ratio(caught, weights @ rows.labels),
+            worth_by_probability=money[0],
+            worth_by_money=money[1],
         )
 
     customers = weights.sum() / sampled

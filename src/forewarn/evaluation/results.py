@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from forewarn.errors import check_choice
-from forewarn.evaluation.curves import Curves
 from forewarn.evaluation.lists import Shortlist
+from forewarn.evaluation.ranking import Curves
 from forewarn.evaluation.slices import Horizon, Slice
 from forewarn.evaluation.timeliness import Timeliness
 from forewarn.evaluation.uncertainty import Interval

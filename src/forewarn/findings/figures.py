@@ -38,8 +38,9 @@ def percent(share: float | None) -> str:
 def days(value: float | None) -> str:
     if value is None:
         return UNDEFINED
+    unit, value = ("hour", 24 * value) if 0 < value < 0.95 else ("day", value)
     text = fixed(value, 1 if value < 10 else 0).removesuffix(".0")
-    return f"{text} day{'' if text == '1' else 's'}"
+    return f"{text} {unit}{'' if text == '1' else 's'}"
 
 
 def tally(value: float | None) -> str:

@@ -50,7 +50,7 @@ def summary_by_topic(findings: Findings) -> dict[str, str]:
         "Why": _why(findings),
         "Over time": _over_time(findings),
         "The other model": _against(backtest, words),
-        "What has changed": _change(findings, words),
+        "What has changed": _change(findings),
         "How sure": _sentences(_quality(findings, words), _caution(backtest, words)),
     }
     return {topic: text for topic, text in topics.items() if text}
@@ -226,13 +226,13 @@ def _against(backtest: Backtest, words: Words) -> str:
     )
 
 
-def _change(findings: Findings, words: Words) -> str:
+def _change(findings: Findings) -> str:
     drift = findings.drift
     if drift is None or not drift.shifts:
         return ""
     moved = [shift for shift in drift.shifts if shift.drifted]
     if not moved:
-        return f"No feature has drifted: these {words.units} look like those in training."
+        return "No feature has drifted far enough to show."
     harmless = " That has done no harm that shows yet." if verdict(findings).advice == "keep" else ""
     return (
         f"Of {counted(len(drift.shifts), 'feature')}, {len(moved)} {'has' if len(moved) == 1 else 'have'} "

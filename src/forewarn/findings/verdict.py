@@ -9,14 +9,18 @@ from forewarn.findings.figures import amount, counted, fixed, percent
 from forewarn.findings.records import Findings
 from forewarn.findings.words import Words, words_for
 
-FEW_OUTCOMES = 30
+FEW_OUTCOMES, _TOO_FEW_OUTCOMES = 30, 10
 _SURE, _LIKELY = 2.33, 1.64
 """The standard errors that chance exceeds, in one direction, once in 100 and once in 20 times."""
 _NOTABLE_LOSS, _LEAST_NOTABLE_LOSS = 0.1, 0.05
 """A fall in quality matters from this share of the model's lead over chance, and of a perfect model's."""
 _FAR_OFF_ODDS, _FAR_OFF_TOTAL, _SURELY_OFF = 1.5, 1.25, 3
 _NARROW_LEAD = 0.02
-_HEADLINES = {"keep": "Keep this model.", "retrain": "Train it again.", "unclear": "It is too early to tell."}
+_HEADLINES = {
+    "keep": "Keep this model.",
+    "retrain": "Train it again.",
+    "unclear": "It is unclear whether to keep it.",
+}
 
 
 class Verdict(NamedTuple):
@@ -82,11 +86,13 @@ def _on_a_new_model(findings: Findings, words: Words) -> Verdict:
         return Verdict("avoid", "It could not be tested.", reason)
     if not beats_chance(backtest):
         return Verdict("avoid", "Do not rely on it yet.", "It has not been shown to beat chance.")
+    if rarer_outcomes(backtest) < _TOO_FEW_OUTCOMES:
+        return Verdict("doubt", "Do not rely on it yet.", f"{ranks}, but the test was too small to be sure.")
     if backtest.decision and (backtest.decision.profit or 0) < 0:
         return Verdict("avoid", "Do not rely on it yet.", f"{ranks}, but its list would have lost money.")
-    if rival is None or rival.lead_interval is None:
+    if rival is None or backtest.lead_interval is None:
         return Verdict("use", "Worth using.", f"{ranks}.")
-    low, high = rival.lead_interval
+    low, high = backtest.lead_interval
     baseline = f"a simple baseline, which looks only at {findings.subject.baseline}."
     if low > 0:
         narrowly = "a little " if (low + high) / 2 < _NARROW_LEAD * (1 - backtest.chance) else ""

@@ -35,7 +35,7 @@ def walked(dataset: Dataset, effort: Effort, rounds: int | None, names: Mapping[
         raise InputError("A backtest walks through time, so it needs a log. For a table, train with --time.")
     if effort.rule:
         effort.rule.check_fits(len(dataset.final.classes), dataset.outcomes.worth is not None)
-    spans = _spans(dataset, dataset.inputs.target.horizon, rounds)
+    spans = _spans(dataset, dataset.inputs.target.horizons[-1], rounds)
     classes, found, outcomes, entries = dataset.final.classes, [], [], []
     for number, (first, last) in enumerate(spans, 1):
         announce(f"Round {number} of {len(spans)}")
