@@ -29,9 +29,8 @@ def forecast_of(model: FittedModel, spec: dict[str, Any]) -> Forecast:
     check_out(spec.get("out"), spec)
     data, by, worth = input_of(spec), spec.get("by"), model.worth_for(spec.get("worth"))
     task, target = task_of(classes), _target(model, spec.get("horizon"))
-    scoring = {name: value for name, value in spec.items() if name not in ("by", "horizon")} | {
-        "carry": [by] if by else []
-    }
+    scoring = {name: value for name, value in spec.items() if name not in ("by", "horizon")}
+    scoring["carry"] = [by] if by else []
     campaign = Campaign(None, score=task.outputs[0], worth=worth)
     scores = scores_of(data, Predictor(model, spec.get("use")), campaign, scoring)
     frames: Iterable[pl.DataFrame] = [pl.DataFrame(scores.toArrow())] if is_spark(data) else scores
@@ -40,7 +39,8 @@ def forecast_of(model: FittedModel, spec: dict[str, Any]) -> Forecast:
         frames = (frame.with_columns(pl.col(column).alias(campaign.score)) for frame in frames)
     total, segments = totals(_at_one_cutoff(frames), task, model.swing, by, worth is not None)
     of_table = f"{inputs.target} = {classes[1]}" if classes else f"the total {inputs.target}"
-    outcome, counts_swings = target.reading if target else of_table, model.swing is not None
+    outcome = target.reading if target else of_table
+    counts_swings = model.swing is not None and model.swing.periods > 1
     found = Forecast(
         total, segments, outcome, worth and model.names.get(worth, worth), not classes, counts_swings
     )

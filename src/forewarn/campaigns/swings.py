@@ -16,6 +16,13 @@ def unit_variance(task: Task, predictions: np.ndarray) -> np.ndarray:
     return predictions * (1 - predictions) if task.classes else predictions**1.5
 
 
+def table_swing(task: Task, labels: np.ndarray, predictions: np.ndarray) -> Swing:
+    """A table has no periods, so its swing is only the error that chance left in the model's level."""
+    dispersion, mix = _dispersion(task, labels, predictions)
+    chance = _chance(task, mix, np.array(len(labels)), predictions.mean())
+    return Swing(float(np.sqrt(chance + _AGEING**2)), 1.0, dispersion)
+
+
 def measured_swing(
     task: Task,
     labels: np.ndarray,
@@ -29,10 +36,7 @@ def measured_swing(
     `horizons` are the training rows' cutoffs, and `backtest_horizons` the time from the last of them to the
     backtest's last, both counted in horizons.
     """
-    variances = unit_variance(task, predictions)
-    dispersion = 1.0 if task.classes else float(((labels - predictions) ** 2).sum() / variances.sum())
-    # Customers differ, so a total varies by this factor of what it would if all had the mean prediction.
-    mix = dispersion * variances.mean() / unit_variance(task, predictions.mean())
+    dispersion, mix = _dispersion(task, labels, predictions)
     distinct, places = np.unique(horizons, return_inverse=True)
     periods = places * min(len(distinct), _MOST_PERIODS) // len(distinct)
     rows = np.bincount(periods)
@@ -46,9 +50,21 @@ def measured_swing(
     beyond_chance, in_all = max(errors, ahead, key=lambda pair: pair[0])
     # The model's level is a mean of these periods, and so has an error of its own, at least that of chance.
     in_all = max(in_all, errors[1] - errors[0])
-    return Swing(
-        float(np.sqrt(max(beyond_chance, 0) + in_all / count + _AGEING**2)), float(count), dispersion
-    )
+    size = np.sqrt(max(beyond_chance, 0) + in_all / count + _AGEING**2)
+    return Swing(float(size), float(count), dispersion)
+
+
+def _dispersion(task: Task, labels: np.ndarray, predictions: np.ndarray) -> tuple[float, float]:
+    """What `unit_variance` is multiplied by: at a customer's own prediction, and at the mean one."""
+    variances = unit_variance(task, predictions)
+    dispersion = 1.0 if task.classes else float(((labels - predictions) ** 2).sum() / variances.sum())
+    return dispersion, float(dispersion * variances.mean() / unit_variance(task, predictions.mean()))
+
+
+def _chance(task: Task, mix: float, rows: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """The variance that chance gives the margin of a mean. The formula fails where no outcome is expected."""
+    slope = expected * (1 - expected) if task.classes else expected
+    return np.minimum(mix * unit_variance(task, expected) / (rows * np.maximum(slope, 1e-12) ** 2), 1.0)
 
 
 def _squared_errors(
@@ -57,8 +73,8 @@ def _squared_errors(
     """The periods' mean squared error on the scale of margins: less what chance explains, and in all."""
     # Half a row on each side keeps finite the margin of a period that had no outcomes.
     prior = 0.5 if task.classes else expected
-    seen, foreseen = (task.margins((rows * mean + prior) / (rows + 1)) for mean in (actual, expected))
-    slope = expected * (1 - expected) if task.classes else expected
-    chance = mix * unit_variance(task, expected) / (rows * np.maximum(slope, 1e-12) ** 2)
-    squares = (seen - foreseen) ** 2
+    seen, foreseen = (
+        task.margins((rows * np.maximum(mean, 0) + prior) / (rows + 1)) for mean in (actual, expected)
+    )
+    chance, squares = _chance(task, mix, rows, expected), (seen - foreseen) ** 2
     return np.array([np.average(each, weights=rows) for each in (squares - chance, squares)])

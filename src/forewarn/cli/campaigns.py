@@ -43,7 +43,8 @@ def effect(inputs: _Inputs = None, **options: Any) -> None:
     """Compare those who were contacted with those who were held back."""
     with Run(options) as run:
         keywords = as_keywords("effect", run.keywords)
-        if resolved("effect", keywords).keys() & {"target", "treatment"}:
+        given = resolved("effect", keywords).keys()
+        if given & {"target", "treatment"} or not ("scores" in given or "config" in keywords):
             files = _files("effect", keywords, None)
             found = fw.effect(source(inputs), **keywords)
         else:
