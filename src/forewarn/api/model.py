@@ -136,7 +136,7 @@ class Model:
     ) -> str:
         """Return one query that goes from the raw tables to each customer's score.
 
-        With `dbt`, write it to that file as a dbt model, with its docs and tests beside it, and return its text.
+        With `dbt`, it is also written to that file as a dbt model, with its docs and tests beside it.
         """
         from forewarn.sql.dbt import write_dbt
         from forewarn.sql.query import to_sql

@@ -11,10 +11,9 @@ from forewarn.datasets.cohort import Cohort
 from forewarn.datasets.customer_table import CustomerTable
 from forewarn.datasets.dataset import Dataset
 from forewarn.datasets.descriptions import activity_note, log_reading, log_subject
-from forewarn.datasets.intervals import Stack, stacked
+from forewarn.datasets.intervals import stacked
 from forewarn.datasets.log_checks import check_attributes, check_cohort, labelled_share
 from forewarn.datasets.log_examples import LogExamples
-from forewarn.datasets.seasons import capped, levelled
 from forewarn.errors import InputError, listing
 from forewarn.features.candidates import Edges
 from forewarn.findings.figures import counted
@@ -86,8 +85,9 @@ def log_dataset(log: Log, outcome: Outcome, choices: LogChoices, beside: Beside)
             worth, log, cohort.target, beside.customers, table.schema if table else None, cohort.contracts
         )
     answers = Answers(choices.keep, choices.force, sources)
-    splits = _Splits(cohort, made)
-    inputs = _inputs(cohort, made, table, splits.intervals)
+    cutoffs = cohort.labelled.snapshots.cutoffs
+    final, intervals = stacked(cohort, made.examples, np.arange(len(cutoffs)), cohort.census.labelled_until)
+    inputs = _inputs(cohort, made, table, intervals)
     uses = {"training": plan.training, "refit only": plan.between, "backtest": plan.backtest}
     by_cutoff = {cutoff: use for use, cutoffs in uses.items() for cutoff in cutoffs}
     latest = "the latest cutoff" if len(plan.backtest) == 1 else f"the {len(plan.backtest):,} latest cutoffs"
@@ -96,8 +96,9 @@ def log_dataset(log: Log, outcome: Outcome, choices: LogChoices, beside: Beside)
     baseline = made.baseline + [INTERVAL] * bool(inputs.intervals)
 
     def as_of(first: int, last: int) -> Dataset:
-        rows = np.flatnonzero((splits.cutoffs >= first) & (splits.cutoffs <= last))
-        known, tested = splits.known_by(first), made.examples[rows]
+        rows = np.flatnonzero((cutoffs >= first) & (cutoffs <= last))
+        past = np.flatnonzero(cutoffs + cohort.target.horizon <= first)
+        known, tested = stacked(cohort, made.examples, past, first, intervals)[0], made.examples[rows]
         if inputs.intervals:
             tested.base[INTERVAL] = np.full(len(rows), inputs.intervals[0])
         later = inputs.changes(cohort.history, cohort.labelled.snapshots[rows], cohort.contracts)
@@ -112,13 +113,13 @@ def log_dataset(log: Log, outcome: Outcome, choices: LogChoices, beside: Beside)
             baseline,
             answers=answers,
             later=later,
-            development_cutoffs=splits.cutoffs[splits.cutoffs + cohort.target.horizon <= first],
+            development_cutoffs=cutoffs[past],
             worth=worth,
         )
 
     return replace(
         as_of(plan.backtest[0], plan.backtest[-1]),
-        final=splits.final,
+        final=final,
         latest=cohort.rows_at(plan.backtest),
         cutoffs=tuple(sorted(by_cutoff)),
         as_of=as_of,
@@ -141,28 +142,6 @@ def _checked_subscriptions(
     kept = [contracts.column(name) or name for name in keep]
     check_attributes(cohort, examples, Answers(kept, sources=sources), values_at, dated=True)
     return sources
-
-
-class _Splits:
-    """The examples that could have been learnt from at any given time."""
-
-    def __init__(self, cohort: Cohort, made: LogExamples) -> None:
-        self.cohort, self.made, self.cutoffs = cohort, made, cohort.labelled.snapshots.cutoffs
-        everything = stacked(
-            cohort, made.examples, np.arange(len(self.cutoffs)), cohort.census.labelled_until
-        )
-        self.intervals, self.final = everything.values, self._steadied(everything)
-
-    def known_by(self, time: int) -> Examples:
-        rows = np.flatnonzero(self.cutoffs + self.cohort.target.horizon <= time)
-        return self._steadied(stacked(self.cohort, self.made.examples, rows, time, self.intervals))
-
-    def _steadied(self, stack: Stack) -> Examples:
-        habits = self.made.habits + [INTERVAL] * bool(stack.values)
-        examples = capped(stack.examples, self.made.growing)
-        return levelled(
-            examples, stack.cutoffs, habits, self.cohort.target.horizon, self.cohort.log.census.start
-        )
 
 
 def _inputs(

@@ -1,7 +1,7 @@
 """The examples of several horizons, as rows for each interval between them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,22 +15,18 @@ _LATER_SHARE, _FEW_ROWS = 0.5, 5_000
 """The later intervals together add this share of rows, which bounds their cost. Few rows are all kept."""
 
 
-@dataclass(frozen=True)
-class Stack:
-    examples: Examples
-    cutoffs: np.ndarray
-    values: tuple[float, ...] = ()
-    """The value of `INTERVAL` for each interval: its margin when nothing else is known, less the first's."""
-
-
 def stacked(
     cohort: Cohort, examples: Examples, rows: np.ndarray, known_by: int, values: Sequence[float] = ()
-) -> Stack:
-    """Each of these snapshots teaches every interval that had ended by the time `known_by`."""
+) -> tuple[Examples, tuple[float, ...]]:
+    """Each of these snapshots teaches every interval that had ended by the time `known_by`.
+
+    Also returns the value of `INTERVAL` for each interval, which is its base rate's margin less the first's,
+    unless `values` gives them.
+    """
     target, labelled = cohort.target, cohort.labelled[rows]
     snapshots, by_horizon = labelled.snapshots, [labelled.labels, *labelled.later]
     if not target.later:
-        return Stack(examples if len(rows) == len(examples) else examples[rows], snapshots.cutoffs)
+        return examples if len(rows) == len(examples) else examples[rows], ()
     # A customer's neighbouring cutoffs share most of a later interval, so they take turns to teach it.
     turns = snapshots.customers + np.unique(snapshots.cutoffs, return_inverse=True)[1]
     every = round(len(target.later) / _LATER_SHARE) if len(rows) > _FEW_ROWS else 1
@@ -64,4 +60,4 @@ def stacked(
         readings=whole.readings | {INTERVAL: "the horizon"},
         labels=np.concatenate(labels),
     )
-    return Stack(whole, snapshots.cutoffs[every_place], values)
+    return whole, values

@@ -20,7 +20,6 @@ from forewarn.training.examples import Examples
 _MOST_CANDIDATES = 256
 _BYTES_PER_CELL = 40
 """A feature's value is held several times over: as it is, transformed, and in the running folds."""
-_HABITS = ("decayed", "decayed_days", "periods", "day_share", "clumpiness")
 
 
 class LogExamples:
@@ -44,12 +43,6 @@ class LogExamples:
         candidates = prior + self._candidates(menus, windows, measures, cohort.rows_at(plan.training))
         self.features = list(dict.fromkeys(candidates + baseline))
         self.baseline = list(dict.fromkeys(feature.name for feature in baseline))
-        self.habits = [
-            f.name for f in self.features if f in baseline or (f.stream == overall and f.measure in _HABITS)
-        ]
-        self.growing = [
-            f.name for f in self.features if f.measure == "tenure" or f.measure.startswith("gap_")
-        ]
         base, levels = self._columns()
         labelled, wholes = cohort.labelled, {menu.streams[0] for menu in menus}
         self.examples = Examples(
@@ -115,11 +108,7 @@ class LogExamples:
             levels=examples.levels
             | {c.name: c.levels for c in schema.columns if c.categorical and c.name in readings},
         )
-        plain = [name for name in map(schema.feature, ("tenure", "amount")) if name in readings]
-        self.baseline, self.habits = self.baseline + plain, self.habits + plain
-        self.growing += [
-            name for name in map(schema.feature, ("tenure", "age", "since_change")) if name in readings
-        ]
+        self.baseline += [name for name in map(schema.feature, ("tenure", "amount")) if name in readings]
 
 
 def _varies(values: np.ndarray) -> bool:
