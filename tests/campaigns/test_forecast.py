@@ -85,3 +85,20 @@ def test_the_command_on_a_table(tmp_path, monkeypatch):
     figures = json.loads(CliRunner().invoke(app, "forecast m t.csv --json").stdout)
     assert figures["expected"] == pytest.approx(pl.read_csv("f.csv")["expected"].sum())
     assert figures["low"] < (accounts()["churned"] == "Yes").sum() < figures["high"]
+
+
+@pytest.mark.filterwarnings("ignore::forewarn.InputWarning")
+@pytest.mark.parametrize("target", ["spend", "left"])
+def test_a_tables_interval_covers_a_larger_new_table(target):
+    def table(rng, rows):
+        size = rng.normal(size=rows)
+        outcomes = {"spend": rng.gamma(1, 500 * np.exp(size / 2)), "left": rng.logistic(size=rows) < size - 1}
+        return pl.DataFrame({"size": size, target: outcomes[target]})
+
+    covered = []
+    for rng in map(np.random.default_rng, range(20)):
+        new = table(rng, 5000)
+        found = fw.train(table(rng, 500), target=target, **FEW).forecast(new)
+        covered.append(found.low < new[target].sum() < found.high)
+        assert found.high < 1.25 * found.expected
+    assert np.mean(covered) >= 0.7

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from forewarn.campaigns.swings import measured_swing
+from forewarn.campaigns.swings import measured_swing, table_swing
 from forewarn.checks.backtest import check_backtest
 from forewarn.datasets.dataset import Dataset
 from forewarn.datasets.overlap import FINGERPRINT, fingerprint
@@ -46,6 +46,8 @@ def trained(dataset: Dataset, effort: Effort, keywords: dict[str, Any]) -> Fitte
         later = (max(dataset.cutoffs, default=0) - cutoffs.max()) / horizon
         ages = (cutoffs - dataset.inputs.start) / horizon
         swing = measured_swing(development.task, labels, predictions, ages, backtest, max(later, 1))
+    elif rule:
+        swing = table_swing(development.task, labels, predictions)
     if refitted:
         announce("Refitting with the held-out rows")
         fitted = fitted.refit(dataset.final)
