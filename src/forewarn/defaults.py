@@ -1,4 +1,4 @@
-"""The defaults of fitting, each with its reason."""
+"""The defaults of fitting in `train`, each with its reason. The estimators have theirs as parameters."""
 
 from dataclasses import dataclass
 
@@ -6,40 +6,60 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Defaults:
     folds: int = 4
+    """Each trains on three quarters of the rows, and two cores run an even number side by side."""
     folds_of_small_table: int = 8
     small_table_rows: int = 2_000
+    """Under this many rows, more folds cost nothing, and each keeps more of the little that there is."""
     validation_outcomes: int = 500
-    fewest_sampled_rows: int = 10_000
-    shortlist_columns: int = 48
-    shortlist_rows: int = 15_000
-    shortlist_trees: int = 80
-    shortlist_shrinkage: float = 0.3
-    shortlist_rescan: int = 5
-    shortlist_bins: int = 32
-    trial_rows: int = 8_000
-    trial_shrinkage: float = 0.4
-    trial_patience: int = 30
-    penalty: float = 0.001
-    stepwise_rows: int = 12_000
-    stepwise_final_rows: int = 50_000
-    stepwise_features_of_log: int = 12
-    stepwise_features_of_table: int = 30
-    stump_rows: int = 30_000
-    stump_scale: float = 1000
-    stump_patience: int = 50
-    stump_bins: int = 255
-    tree_rows: int = 60_000
-    members: int = 2
-    fill: str = "order"
-    forced: bool = True
-    log_trees: tuple = ()
-    table_trees: tuple = ()
-    common: float = 2.0
+    """Folds are validated until they hold about this many of the rarer outcome. More changed little."""
+
+    unsampled_rows: int = 10_000
+    """Fewer rows are fitted so quickly that a sample would only lose accuracy."""
+    common_row_factor: float = 2.0
+    """A common outcome's rows are kept this many times as often as their importance says. At 1, AUC fell."""
     quick_rows: int = 12_000
     quick_share: float = 0.15
-    log_rows: int = 40_000
-    log_share: float = 0.33
-    more_trees: float = 1.0
+    """The larger of these is the sample on which features are chosen, which takes fewer rows than a fit."""
+    log_rows: int = 20_000
+    log_share: float = 0.2
+    """The larger of these is a log's sample. Its snapshots repeat each other, so twice as many gained nothing."""
+
+    shortlist_columns: int = 80
+    """A log's features that the models see. At 48, the result depended on which were picked."""
+    shortlist_trees: int = 120
+    shortlist_shrinkage: float = 0.2
+    """The stumps that rank them stop here, about where they begin to fit noise."""
+    trial_shrinkage: float = 0.4
+    trial_patience: int = 30
+    """A trial of derived columns needs only a comparison, so its stumps take large steps and stop soon."""
+
+    penalty: float = 0.001
+    """The ridge penalty of the published stepwise method, which keeps collinear windows solvable."""
+    stepwise_features_of_log: int = 12
+    stepwise_features_of_table: int = 30
+    """A log's features overlap, so a few say nearly everything. A table's columns each say their own."""
+    stump_patience: int = 50
+    """The folds' pooled curve is smooth enough for this many trees with no gain to mark its lowest point."""
+    stump_bins_of_log: int = 64
+    """Finer steps in counts and totals cost time and fit noise. A table keeps all 255 bins."""
+
+    log_column_share: float = 0.15
+    """The part of a log's features that each tree sees. They overlap, so more cost time and gained nothing."""
+    log_tree_models: int = 2
+    """The fewest LightGBM models that a log's ensemble averages. Four were no more accurate."""
+    smooth_tree_rows: int = 10_000
+    """Under this many rows, random thresholds smooth the ensemble more than they blur narrow effects."""
+    fewest_trials: int = 4
+    """Where the data's size affords fewer tuning trials than this, none is run, since they would find nothing."""
+    search_share_of_budget: float = 0.67
+    """The rest of `--budget` is left for the refit and the report."""
+
+    least_blend_share: float = 0.05
+    """A model with a smaller share would add more to scoring and to SQL than to accuracy."""
+    calibration_slopes: tuple[float, float] = (0.05, 1.5)
+    """A model with no signal has a slope of noise, and these bounds keep that from reversing or inflating it."""
+    least_prior: float = 0.05
+    """This part of their mean is added to an amount's prior estimates, as no factor can correct one of zero."""
 
 
 DEFAULTS = Defaults()

@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
+from forewarn.defaults import DEFAULTS
 from forewarn.errors import InputError
 from forewarn.fitted.predictors import Additive, Blend, Term, Transform
 from forewarn.fitted.scorer import BASELINE, OFFSET, Scorer
 from forewarn.tasks.spread import Spread
 from forewarn.training.examples import Examples
-
-_LEAST_PRIOR = 0.05  # of the mean: added to every estimate, since no factor could correct one of zero
 
 
 def offset_of(examples: Examples) -> Additive | None:
@@ -28,7 +27,7 @@ def offset_of(examples: Examples) -> Additive | None:
         return Additive(float(np.log(mean)))
     # A later customer may be larger than any in training, but not without limit.
     shape = Transform(
-        float(np.median(priors)), 0.0, 10 * float(priors.max()), _LEAST_PRIOR * float(priors.mean())
+        float(np.median(priors)), 0.0, 10 * float(priors.max()), DEFAULTS.least_prior * float(priors.mean())
     )
     logs = shape.apply(examples.base[examples.offset].astype(np.float64))
     centre = float(np.average(logs, weights=examples.weights))

@@ -6,13 +6,13 @@ from itertools import product
 
 import numpy as np
 
+from forewarn.defaults import DEFAULTS
 from forewarn.fitted.predictors import Blend
 from forewarn.learners.linear.newton import Objective, minimise
 from forewarn.learners.linear.ridge import fit_ridge
 from forewarn.tasks import OneMargin
 from forewarn.training.examples import Examples
 
-_SLOPES = (0.05, 1.5)
 _TENTHS = 10
 
 
@@ -32,8 +32,11 @@ def calibrate(margins: Mapping[str, np.ndarray], shares: Mapping[str, float], ex
     if not isinstance(task, OneMargin):
         slope = min(np.linspace(0.7, 1.3, 13), key=lambda slope: task.mean_loss(y, slope * mixed, weights))
         return Blend({name: float(slope * share) for name, share in shares.items()})
-    # A model with no signal has a slope of noise; the bounds keep that from reversing or inflating it.
-    slope = float(np.clip(fit_ridge(mixed[:, None], y, weights, 1e-6, task).coefficients[0], *_SLOPES))
+    slope = float(
+        np.clip(
+            fit_ridge(mixed[:, None], y, weights, 1e-6, task).coefficients[0], *DEFAULTS.calibration_slopes
+        )
+    )
     objective = replace(Objective.of(y, weights, 0.0, task), offset=slope * mixed)
     start = task.null_margin(y, weights) - slope * np.average(mixed, weights=weights)
     [intercept] = minimise(objective, lambda rows: np.ones((1, len(y[rows]))), np.array([start])).coefficients
@@ -57,5 +60,5 @@ def blend_shares(margins: Mapping[str, np.ndarray], examples: Examples) -> dict[
         -min(examples.units, len(y)) * (losses - losses.min()) / task.dispersion(losses.min())
     )
     shares = likelihood @ grid / (_TENTHS * likelihood.sum())
-    shares[shares < 0.05] = 0
+    shares[shares < DEFAULTS.least_blend_share] = 0
     return {name: float(share / shares.sum()) for name, share in zip(margins, shares) if share}

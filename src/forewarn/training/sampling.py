@@ -25,7 +25,9 @@ def chances(importance: np.ndarray, most: float) -> np.ndarray:
 
     Even under that limit, rows of a common outcome are thinned, as long as every rare one is kept.
     """
-    wanted = min(max(np.minimum(DEFAULTS.common * importance, 1).sum(), DEFAULTS.fewest_sampled_rows), most)
+    wanted = min(
+        max(np.minimum(DEFAULTS.common_row_factor * importance, 1).sum(), DEFAULTS.unsampled_rows), most
+    )
     if wanted >= len(importance):
         return np.ones(len(importance))
     kept = importance

@@ -1,19 +1,21 @@
-"""Which kinds of derived column earn their place, judged by quick boosted stumps on validation rows."""
+"""Which features and which kinds of derived column earn their place, judged by quick boosted stumps."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from forewarn.defaults import DEFAULTS
 from forewarn.findings.records import DerivedTrial
-from forewarn.learners.stumps.boosting import StumpSettings, boost_stumps, validate_stumps
+from forewarn.learners.stumps.boosting import boost_stumps, validate_stumps
 from forewarn.progress import announce
 from forewarn.training.design import Design
+from forewarn.training.members.additive import stump_settings
 from forewarn.training.proposals import CODES, COUNTS, indicators, proposals
 
 
 def screen(design: Design, baseline: Sequence[str]) -> list[DerivedTrial]:
-    """Add to the design each kind in turn, and keep those that help."""
+    """Shortlist a log's features. Then add each kind of derived column in turn, and keep those that help."""
     design.add(indicators(design.examples))
     if design.examples.on_log and len(design.names) > DEFAULTS.shortlist_columns and not design.thorough:
         design.remove(_ranked(design, baseline)[DEFAULTS.shortlist_columns :])
@@ -41,34 +43,26 @@ def screen(design: Design, baseline: Sequence[str]) -> list[DerivedTrial]:
 
 
 def _ranked(design: Design, baseline: Sequence[str]) -> list[str]:
+    """The baseline's columns, those that quick stumps use most, and then the rest in their given order."""
     names = design.names
-    settings = StumpSettings(
-        DEFAULTS.shortlist_trees,
-        DEFAULTS.shortlist_shrinkage,
-        seed=design.seed,
-        bins=DEFAULTS.shortlist_bins,
-        rescan_every=DEFAULTS.shortlist_rescan,
-        task=design.one_margin,
+    settings = replace(
+        stump_settings(design),
+        trees=DEFAULTS.shortlist_trees,
+        shrinkage=DEFAULTS.shortlist_shrinkage,
+        bins=32,
+        rescan_every=5,
     )
-    stumps = boost_stumps(design.folds(names, quick=True).whole(), settings)
-    influence = stumps.influence()
-    influence[[name in baseline for name in names]] = 100
+    influence = boost_stumps(design.folds(names, quick=True).whole(), settings).influence()
+    influence[[name in baseline for name in names]] = np.inf
     return [names[place] for place in np.argsort(-influence, kind="stable")]
 
 
 def _row_losses(design: Design) -> np.ndarray:
-    folds = design.folds(design.names or [np.zeros(len(design.y))], quick=True)
-    shrinkage = min(len(design.y) ** 0.5 / 250, DEFAULTS.trial_shrinkage)
-    settings = StumpSettings(
-        1000,
-        shrinkage,
-        seed=design.seed,
-        bins=DEFAULTS.stump_bins,
-        patience=DEFAULTS.trial_patience,
-        rescan_every=20,
-        task=design.one_margin,
-    )
-    margins = validate_stumps(folds, settings).margins
+    folds, usual = design.folds(design.names or [np.zeros(len(design.y))], quick=True), stump_settings(design)
+    shrinkage = min(4 * usual.shrinkage, DEFAULTS.trial_shrinkage)
+    margins = validate_stumps(
+        folds, replace(usual, shrinkage=shrinkage, patience=DEFAULTS.trial_patience)
+    ).margins
     seen = ~np.isnan(margins)
     weights = folds.weights[seen] / folds.weights[seen].mean()
     return np.asarray(weights * design.task.losses(folds.y[seen], margins[seen]))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from forewarn.defaults import DEFAULTS
 from forewarn.learners.folds import Folds
 from forewarn.learners.trees.boosting import FoldBooster
 from forewarn.learners.trees.tuning import Tuning, tune
@@ -22,9 +21,7 @@ class TreeLearner:
         self.margins = folds.out_of_fold([fit.margins for fit in self.tuned.fits])
 
     def refit(self, folds: Folds) -> None:
-        self.texts = self._booster(folds).refit(
-            self.tuned.parameters, round(self.tuned.trees * DEFAULTS.more_trees)
-        )
+        self.texts = self._booster(folds).refit(self.tuned.parameters, self.tuned.trees)
 
     def _booster(self, folds: Folds) -> FoldBooster:
         tuning = self.tuning

@@ -1,5 +1,7 @@
 """Boosted stumps in `train`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from forewarn.defaults import DEFAULTS
@@ -9,7 +11,18 @@ from forewarn.learners.elbow import elbow
 from forewarn.learners.folds import Folds
 from forewarn.learners.stumps.boosting import StumpSettings
 from forewarn.learners.stumps.learner import StumpLearner
+from forewarn.training.design import Design
 from forewarn.training.members.member import Member, Predictor
+
+
+def stump_settings(design: Design) -> StumpSettings:
+    """More rows bear larger steps, and have more weak effects to find."""
+    shrinkage = float(np.clip(len(design.y) ** 0.5 / 1000, 0.05, 0.4))
+    settings = StumpSettings(
+        4000, shrinkage, seed=design.seed, patience=DEFAULTS.stump_patience, rescan_every=20
+    )
+    bins = DEFAULTS.stump_bins_of_log if design.examples.on_log else settings.bins
+    return replace(settings, bins=bins, task=design.one_margin)
 
 
 class AdditiveModel(Member[StumpLearner]):
@@ -35,18 +48,7 @@ class AdditiveModel(Member[StumpLearner]):
         return {f"additive, top {len(top)}": AdditiveModel(self.design, self.effort, top).predictor}
 
     def _learner(self) -> StumpLearner:
-        # More rows bear larger steps, and have more weak effects to find.
-        shrinkage = float(np.clip(len(self.design.y) ** 0.5 / DEFAULTS.stump_scale, 0.05, 0.4))
-        settings = StumpSettings(
-            4000,
-            shrinkage,
-            seed=self.effort.seed,
-            patience=DEFAULTS.stump_patience,
-            rescan_every=20,
-            bins=DEFAULTS.stump_bins,
-            task=self.design.one_margin,
-        )
-        return StumpLearner(settings)
+        return StumpLearner(stump_settings(self.design))
 
     def _folds(self, refitting: bool) -> Folds:
         return self.design.folds(self.names)

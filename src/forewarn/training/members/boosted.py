@@ -17,18 +17,13 @@ from forewarn.learners.trees.tuning import Tuning
 from forewarn.training.design import Design
 from forewarn.training.members.member import Member, Predictor
 
-_FEWEST_USEFUL_TRIALS, _FEW_ROWS = 4, 10_000
-
 
 class BoostedModel(Member[TreeLearner]):
     name = "boosted"
 
     def account(self) -> BoostedSearch:
-        readings, shares, tuned = (
-            self.design.readings,
-            in_new_thread(lambda: self._ensemble.influence),
-            self.learner.tuned,
-        )
+        readings, tuned = self.design.readings, self.learner.tuned
+        shares = in_new_thread(lambda: self._ensemble.influence)
         top = [place for place in np.argsort(-shares, kind="stable")[:30] if shares[place] > 0]
         drivers = tuple(Driver(self.names[p], readings[self.names[p]], float(shares[p])) for p in top)
         return BoostedSearch(
@@ -50,7 +45,9 @@ class BoostedModel(Member[TreeLearner]):
 
     def _folds(self, refitting: bool) -> Folds:
         design = self.design
-        count = max(DEFAULTS.members, design.validated) if design.examples.on_log else len(design.splits)
+        count = (
+            max(DEFAULTS.log_tree_models, design.validated) if design.examples.on_log else len(design.splits)
+        )
         return design.folds(self.names, count=count if refitting else None)
 
     def _predictor(self) -> Trees:
@@ -68,17 +65,20 @@ class BoostedModel(Member[TreeLearner]):
                 "num_leaves": int(np.clip(rows**0.5 / 24, 5, 16)),
                 "min_data_in_leaf": int(np.clip(rows / 100, 2, 40)),
                 "lambda_l2": 10.0 if rows > 500 else 1.0,
-                "feature_fraction": start["feature_fraction"] * 2 / 3,
-                "learning_rate": 0.1 if rows > _FEW_ROWS else 0.07,
+                "feature_fraction": max(DEFAULTS.log_column_share, min(6 / columns, 1)),
+                "bin_construct_sample_cnt": 3000,
+                "learning_rate": 0.1 if rows > DEFAULTS.smooth_tree_rows else 0.07,
             }
-        start |= dict(DEFAULTS.log_trees if design.examples.on_log else DEFAULTS.table_trees)
         trials = effort.trials
         if trials is None:
             # Tuning mostly gains by finding simpler trees, which a blend has in its other models already.
             trials = int(np.clip(6e6 / (rows * (columns + 20) * max(classes - 1, 1)), 0, 10))
-            trials *= trials >= _FEWEST_USEFUL_TRIALS and len(effort.kinds(classes)) == 1
-        # A third of the budget is left for the refit and the report.
-        seconds = None if effort.budget is None else 0.67 * effort.budget - (monotonic() - effort.began)
+            trials *= trials >= DEFAULTS.fewest_trials and len(effort.kinds(classes)) == 1
+        seconds = (
+            None
+            if effort.budget is None
+            else DEFAULTS.search_share_of_budget * effort.budget - (monotonic() - effort.began)
+        )
         random = 5 if seconds is not None else min(trials, max(3, trials // 3))
         return Tuning(
             start,
@@ -88,6 +88,5 @@ class BoostedModel(Member[TreeLearner]):
             seconds=seconds,
             seed=effort.seed,
             interruptible=True,
-            # Random thresholds give smoother effects, which suits few rows, but they miss narrow ones.
-            every_other={"extra_trees": True} if rows < _FEW_ROWS else {},
+            every_other={"extra_trees": True} if rows < DEFAULTS.smooth_tree_rows else {},
         )
