@@ -22,7 +22,7 @@ class Defaults:
     """The larger of these is the sample on which features are chosen, which takes fewer rows than a fit."""
     log_rows: int = 20_000
     log_share: float = 0.2
-    """The larger of these is a log's sample. Its snapshots repeat each other, so twice as many gained nothing."""
+    """The larger is a log's sample. Its snapshots repeat each other, so twice as many gained nothing."""
 
     shortlist_columns: int = 80
     """A log's features that the models see. At 48, the result depended on which were picked."""
@@ -44,22 +44,22 @@ class Defaults:
     """Finer steps in counts and totals cost time and fit noise. A table keeps all 255 bins."""
 
     log_column_share: float = 0.15
-    """The part of a log's features that each tree sees. They overlap, so more cost time and gained nothing."""
+    """The part of a log's features that each tree sees. They overlap, so a larger part gained nothing."""
     log_tree_models: int = 2
     """The fewest LightGBM models that a log's ensemble averages. Four were no more accurate."""
     smooth_tree_rows: int = 10_000
     """Under this many rows, random thresholds smooth the ensemble more than they blur narrow effects."""
     fewest_trials: int = 4
-    """Where the data's size affords fewer tuning trials than this, none is run, since they would find nothing."""
+    """Where the data's size affords fewer tuning trials, none is run, since so few would find nothing."""
     search_share_of_budget: float = 0.67
     """The rest of `--budget` is left for the refit and the report."""
 
     least_blend_share: float = 0.05
     """A model with a smaller share would add more to scoring and to SQL than to accuracy."""
     calibration_slopes: tuple[float, float] = (0.05, 1.5)
-    """A model with no signal has a slope of noise, and these bounds keep that from reversing or inflating it."""
+    """A model with no signal has a slope of noise, which these bounds keep from reversing or inflating it."""
     least_prior: float = 0.05
-    """This part of their mean is added to an amount's prior estimates, as no factor can correct one of zero."""
+    """This part of their mean is added to prior estimates, as no factor can correct one of zero."""
 
 
 DEFAULTS = Defaults()

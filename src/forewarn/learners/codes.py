@@ -54,16 +54,6 @@ class Levels:
         return codes
 
 
-def class_indicators(labels: np.ndarray, classes: int) -> np.ndarray:
-    return (labels == np.arange(1, classes)[:, None]).astype(np.float32)
-
-
-def out_of_fold(
-    levels: np.ndarray, count: int, hits: np.ndarray, splits: Sequence[Split], smooth: float
-) -> np.ndarray:
-    return Levels(levels).out_of_fold(hits, splits, smooth)
-
-
 @kernel
 def _fill_codes(
     levels: np.ndarray, responses: np.ndarray, rows: np.ndarray, smooth: float, codes: np.ndarray
