@@ -50,3 +50,9 @@ def test_quiet_weekends_raise_no_alarm_of_drift():
     model = fw.train(log.filter(day(270) > TIME), fw.Churn("7d"), cutoffs=thursdays, **SMALL)
     assert "any_recency" in model.features
     assert not any(shift.drifted for shift in model.evaluate(log, cutoffs=mondays).findings.drift.shifts)
+
+
+def test_a_closure_is_no_failed_load():
+    log, _ = business(pace=0.3)
+    model = fw.train(log.filter(day(300) > TIME), EXIT, **SMALL)
+    assert len(model.score(log.filter(day(395) > TIME), at=day(400)))

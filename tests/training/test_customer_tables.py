@@ -28,7 +28,7 @@ def test_a_constant_attribute_is_used_and_needed_for_scoring():
     assert "assumed constant over time: 'region'" in " ".join(model.results.findings.reading.notes)
     scores = model.score(log, customers=table, carry="region").group_by("region").agg(pl.mean("probability"))
     assert scores.sort("probability")["region"].to_list() == ["north", "south"]
-    assert model.score(log, customers=table.head(5))["probability"].is_finite().all()
+    assert model.score(log, customers=table.head(5), force=True)["probability"].is_finite().all()
     with pytest.raises(fw.InputError, match=r"uses 'region'.*--customers"):
         model.score(log)
 

@@ -21,7 +21,7 @@ _DAYS, _LENGTHS = 140, (2, 3, 5, 7, 10, 14, 21, 28)
 _CUSTOMERS = 8_000
 _FEWEST_EXPECTED, _FEWEST_IF_REPLACED, _VANISHED, _MAJOR = 12, 5, 0.1, 0.25
 _HANDOVER, _HABIT, _EARLIER_WEEKS, _FEWEST_REGULARS = 14, 28, 8, 30
-_MOST_LEFT, _STANDARD_ERRORS = 0.75, 4
+_MOST_LEFT, _WORTH_A_WARNING, _STANDARD_ERRORS = 0.75, 0.62, 4
 
 
 class RecentDays:
@@ -84,13 +84,13 @@ class RecentDays:
                 continue
             # If everyone slows down, the pace falls as the volume does. If some are missing, it stays.
             left = now.volume / usual
-            carrying_on = now.pace / pace >= max(left**0.25, left + 3 * now.pace_error / pace)
+            carrying_on = now.pace / pace > max(left**0.25, left + 3 * now.pace_error / pace)
             if now.volume <= _MOST_LEFT * low and carrying_on:
                 raise broken(
                     f"Some {percent(1 - left)} of the regular customers have no events in the last {length} "
                     "days, while the others carry on as usual, so some rows seem not to have loaded."
                 )
-            if now.volume <= low / 2 and length >= 5:
+            if now.volume <= _WORTH_A_WARNING * low and length >= 5:
                 slow = f"Activity is {percent(left)} of the usual in the last {length} days."
         if slow:
             warn(f"{slow} Unless that is a holiday, rows are missing and these scores are wrong.")
@@ -101,8 +101,9 @@ class RecentDays:
         for name, days in zip(self.types, self.by_type):
             if name not in trained and days.any():
                 began = np.flatnonzero(days)[-1]
-                lately = own[began : began + _HANDOVER].any() or not own.any()
-                if lately and own[:began].sum() <= 2 * _VANISHED * days.sum():
+                before, after = own[began : began + _HANDOVER], days[: began + 1][-_HANDOVER:]
+                taken_over = after.mean() <= 4 * before.mean() and own[:began].sum() <= _VANISHED * days.sum()
+                if taken_over or not own.any():
                     successors[name] = days
         return successors
 
@@ -115,7 +116,7 @@ class RecentDays:
             mine, every = running[:, length:] - running[:, :-length]
             shares = mine[length:][every[length:] > 0] / every[length:][every[length:] > 0]
             least = np.quantile(shares, 0.05) if len(shares) else 0
-            if length >= 7 and (length == _LENGTHS[-1] or 4 * length > self.days):
+            if not mine[0] and length >= 7 and (length == _LENGTHS[-1] or 4 * length > self.days):
                 # It may have ceased long ago, so training is the measure.
                 least = max(least, trained_share / 2)
             if mine[0] < _VANISHED * least * every[0]:
