@@ -78,3 +78,8 @@ def joined(items: list[str]) -> str:
 def file_name(source: str) -> str:
     """Without its folders, which would swamp a sentence and mean nothing to a reader elsewhere."""
     return source if "://" in source else PurePath(source).name or source
+
+
+def sentences(*parts: str) -> str:
+    """The parts that are not empty, as one paragraph."""
+    return " ".join(filter(None, parts))

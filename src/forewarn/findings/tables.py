@@ -19,7 +19,8 @@ from forewarn.findings.figures import (
     tally,
 )
 from forewarn.findings.records import Findings
-from forewarn.findings.summary import featured_list, words_of
+from forewarn.findings.shortlist import featured_list
+from forewarn.findings.summary import words_of
 from forewarn.findings.words import Words
 
 _Item = TypeVar("_Item")

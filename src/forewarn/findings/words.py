@@ -6,6 +6,7 @@ from forewarn.findings.records import Subject
 
 _BUYING = ("purchase", "purchased", "order", "ordered", "buy", "bought")
 _CANCELLING = ("cancel", "cancelled", "canceled", "cancellation")
+_CHURNING, _YES = ("churn", "churned"), ("yes", "true", "1")
 _CANCEL = ("cancel", "cancelled")
 _VERBS = {
     "churn": ("go quiet", "went quiet"),
@@ -34,7 +35,10 @@ def words_for(subject: Subject, cutoffs: int = 1) -> Words:
 
 
 def _verbs(subject: Subject) -> tuple[str, str]:
-    event = (subject.event or "").lower()
+    column, _, value = subject.outcome.lower().partition(" = ")
+    event = column if subject.kind == "table" and value in _YES else (subject.event or "").lower()
+    if event in _CHURNING and subject.kind == "table":
+        return "churn", "churned"
     if event in _CANCELLING:
         return _CANCEL
     if subject.kind in _VERBS:

@@ -7,10 +7,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from forewarn.columns.durations import DAY, in_words
 from forewarn.findings import figures, tables
+from forewarn.findings.shortlist import featured_list, flagged_by
 from forewarn.findings.summary import (
     Findings,
-    featured_list,
-    flagged_by,
     main_drivers,
     summary_by_topic,
     words_of,

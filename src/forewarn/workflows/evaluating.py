@@ -37,7 +37,6 @@ from forewarn.scoring.logs import SnapshotReader
 from forewarn.scoring.own_names import column_readings
 from forewarn.scoring.watch import steady_columns
 from forewarn.scoring.wording import levels_of
-from forewarn.scoring.worth import check_worth, table_worth
 from forewarn.tasks import task_of
 from forewarn.workflows.reporting import completed
 
@@ -144,12 +143,8 @@ def judge_on_table(
     """`at` is the day of the table's export, from which its dates count back."""
     raw, labels = labelled_rows(whole, inputs, model.classes, options)
     day = inputs.export_day(raw, model.readings, options, at, force)
-    rows = TableRows(raw, labels, model.classes, inputs, options, day)
+    rows = TableRows(raw, labels, model.classes, inputs, options, day, worth)
     held_out = rows.held_out(segments=None if by is None else _segments(raw.frame[raw.find(by)]))
-    if worth:
-        money = table_worth(raw, worth, options)[rows.order]
-        check_worth(worth, len(money), int(np.isnan(money).sum()), float(np.nansum(money)))
-        held_out = replace(held_out, worth=money)
     reading = table_reading(whole, len(labels), column_uses(inputs.columns))
     caveat = overlap_caveat(model.findings.get(FINGERPRINT, []), rows.examples, list(model.readings))
     judged_on = f"the rows of {file_name(raw.source)}" + (caveat and f", {caveat}")

@@ -105,12 +105,13 @@ def _worded(search: Search, dataset: Dataset, names: Mapping[str, str]) -> Searc
         windows = {f.name: (min(f.far, span) / DAY, f.near / DAY) for f in inputs.features if f.windowed}
 
     def worded(driver: Driver) -> Driver:
+        plain = dataset.final.readings.get(driver.name)
+        # A term's reading may add to its column's, as "is missing" does.
+        known = plain and driver.reading.startswith(plain)
         reading = (
-            readings.get(driver.name) if driver.reading == dataset.final.readings.get(driver.name) else None
+            readings[driver.name] + driver.reading[len(plain or "") :] if known else own.text(driver.reading)
         )
-        return replace(
-            driver, reading=reading or own.text(driver.reading), window_days=windows.get(driver.name)
-        )
+        return replace(driver, reading=reading, window_days=windows.get(driver.name))
 
     for kind in ("stepwise", "additive", "boosted"):
         if account := getattr(search, kind):
