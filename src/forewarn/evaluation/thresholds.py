@@ -42,6 +42,17 @@ def held_to(rule: Rule | None, backtest: Backtest) -> Rule | None:
     return replace(rule, cap=min(rule.cap, max(math.ceil(100 * largest) / 100, _LEAST_SHARE)))
 
 
+def refitted_to(rule: Rule, backtest: Backtest, predictions: np.ndarray) -> Rule:
+    """The rule, with its threshold lowered if the refitted model would flag fewer than the backtest did.
+
+    `predictions` are that model's, for the backtest's rows.
+    """
+    share = backtest.decision.share_flagged if backtest.decision else 0.0
+    if rule.threshold is None or _HEADROOM * np.mean(predictions >= rule.threshold) >= share:
+        return rule
+    return replace(rule, threshold=_rounded_down(np.quantile(predictions, 1 - share, method="lower")))
+
+
 def default_rule(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None) -> Rule:
     """A threshold of a half, lowered if need be until as many rows are flagged as have the outcome.
 
@@ -58,5 +69,9 @@ def default_rule(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike
         edge = min(edge, max(wider, 2 * ranking.hits[-1] / ranking.taken[-1]))
     # A threshold of zero would flag everyone.
     edge = edge or ranking.scores[ranking.scores > 0].min(initial=_EVEN_ODDS)
-    # Rounding down keeps the row at the edge flagged.
-    return Rule(threshold=min(_EVEN_ODDS, float(_THREE_DIGITS_DOWN.plus(Decimal(str(edge))))))
+    return Rule(threshold=min(_EVEN_ODDS, _rounded_down(edge)))
+
+
+def _rounded_down(edge: float) -> float:
+    """To three digits. Rounding down keeps the row at the edge flagged."""
+    return float(_THREE_DIGITS_DOWN.plus(Decimal(str(edge))))
