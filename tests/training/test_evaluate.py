@@ -4,8 +4,10 @@ import polars as pl
 import pytest
 from samples import FEW, QUICK, accounts, day, log_model, shop, table_model
 from sklearn.metrics import roc_auc_score
+from typer.testing import CliRunner
 
 import forewarn as fw
+from forewarn.cli.main import app
 
 
 def test_only_cutoffs_since_training_are_judged():
@@ -52,6 +54,14 @@ def test_a_late_change_in_a_log_is_not_hidden_by_the_good_months():
     results = model.evaluate(log.with_columns(kinds))
     assert results.verdict == "retrain"
     assert "On the latest" in results.summary()
+
+
+@pytest.mark.parametrize(("age", "status"), [(pl.col("age"), 0), (97 - pl.col("age"), 3)])
+def test_check_gives_cron_a_status(tmp_path, age, status):
+    model, newer = tmp_path / "m.forewarn", tmp_path / "newer.csv"
+    table_model().save(model)
+    accounts(900, seed=2).with_columns(age=age).write_csv(newer)
+    assert CliRunner().invoke(app, ["evaluate", str(model), str(newer), "--check"]).exit_code == status
 
 
 def test_the_flagging_options_and_worth_apply():
