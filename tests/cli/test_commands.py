@@ -43,7 +43,7 @@ def test_train_and_score_as_python_does(tmp_path):
     model = fw.train(shop(), fw.Churn("14d"), model="stepwise", size=3)
     for text in ("customer: customer_id", "baseline", "Deviance", f"{model.results.auc:.3f}", "m.html"):
         assert text in printed
-    assert model.results.findings.search.stepwise.drivers[0].reading in printed
+    assert model.results.drivers["topic"][0] in printed
     assert "<svg" in (tmp_path / "m.html").read_text()
     figures = json.loads(run("score m.forewarn log.csv --out s.parquet --top 5 --json").stdout)
     assert (figures["rows"], figures["flagged"]) == (len(model.score(shop())), 5)

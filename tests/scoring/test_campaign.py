@@ -96,7 +96,7 @@ def test_the_default_list_of_a_short_log_is_the_one_that_was_promised():
     log = shop(3000, 70).filter(pl.col("event_type") == "purchase")
     model = fw.train(log, fw.Churn("30d"), **FEW)
     promised = model.results.backtest.decision.share_flagged
-    assert 0 < model.score(log)["flagged"].mean() <= min(0.25, 1.5 * promised)
+    assert promised / 1.5 < model.score(log)["flagged"].mean() <= min(0.25, 1.5 * promised)
 
 
 def test_an_amount_flags_the_top_tenth():

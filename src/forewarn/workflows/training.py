@@ -10,7 +10,7 @@ from forewarn.checks.backtest import check_backtest
 from forewarn.datasets.dataset import Dataset
 from forewarn.datasets.overlap import FINGERPRINT, fingerprint
 from forewarn.evaluation.drift import profile
-from forewarn.evaluation.thresholds import held_to, usual_rule
+from forewarn.evaluation.thresholds import held_to, refitted_to, usual_rule
 from forewarn.factorize import factorize
 from forewarn.findings.summary import Findings
 from forewarn.fitted.log_inputs import LogInputs
@@ -51,6 +51,10 @@ def trained(dataset: Dataset, effort: Effort, keywords: dict[str, Any]) -> Fitte
     if refitted:
         announce("Refitting with the held-out rows")
         fitted = fitted.refit(dataset.final)
+        if rule and rule.cap:
+            some = dataset.held_out[np.arange(0, len(dataset.held_out), len(dataset.held_out) // 10_000 + 1)]
+            chances = fitted.scorer.outputs(some.base, len(some), classes)["probability"]
+            rule = refitted_to(rule, backtest, chances)
     model = _package(
         dataset, fitted.scorer, findings_of(dataset, fitted, backtest, rule, keywords.get("names"))
     )
