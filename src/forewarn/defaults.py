@@ -47,6 +47,8 @@ class Defaults:
     """The part of a log's features that each tree sees. They overlap, so a larger part gained nothing."""
     log_tree_models: int = 2
     """The fewest LightGBM models that a log's ensemble averages. Four were no more accurate."""
+    table_tree_growth: float = 1.3
+    """A table's refit has more rows, and averages more models, so it bears this many times the trees."""
     smooth_tree_rows: int = 10_000
     """Under this many rows, random thresholds smooth the ensemble more than they blur narrow effects."""
     fewest_trials: int = 4

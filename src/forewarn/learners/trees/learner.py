@@ -14,6 +14,8 @@ class TreeLearner:
 
     task: Task
     tuning: Tuning
+    growth: float = 1.0
+    """A refit has this many times the trees that validation chose."""
 
     def fit(self, folds: Folds) -> None:
         self.tuned = tune(self._booster(folds), self.tuning)
@@ -21,7 +23,7 @@ class TreeLearner:
         self.margins = folds.out_of_fold([fit.margins for fit in self.tuned.fits])
 
     def refit(self, folds: Folds) -> None:
-        self.texts = self._booster(folds).refit(self.tuned.parameters, self.tuned.trees)
+        self.texts = self._booster(folds).refit(self.tuned.parameters, round(self.growth * self.tuned.trees))
 
     def _booster(self, folds: Folds) -> FoldBooster:
         tuning = self.tuning

@@ -41,7 +41,8 @@ class BoostedModel(Member[TreeLearner]):
         return design.names
 
     def _learner(self) -> TreeLearner:
-        return TreeLearner(self.design.task, self._tuning(self.design))
+        growth = 1.0 if self.design.examples.on_log else DEFAULTS.table_tree_growth
+        return TreeLearner(self.design.task, self._tuning(self.design), growth)
 
     def _folds(self, refitting: bool) -> Folds:
         design = self.design
@@ -69,6 +70,9 @@ class BoostedModel(Member[TreeLearner]):
                 "bin_construct_sample_cnt": 3000,
                 "learning_rate": 0.1 if rows > DEFAULTS.smooth_tree_rows else 0.07,
             }
+        elif classes == 2:
+            # The rarer the outcome, the fewer leaves the same rows can fill.
+            start["num_leaves"] = max(6, round(start["num_leaves"] * 2 * float(design.y.std())))
         trials = effort.trials
         if trials is None:
             # Tuning mostly gains by finding simpler trees, which a blend has in its other models already.
