@@ -42,6 +42,13 @@ def test_those_who_truly_come_back_are_scored():
     assert set(scored) & set(GONE["customer_id"]) == set(back["customer_id"])
 
 
+def test_a_return_after_a_break_counts_although_it_ends_in_silence():
+    back = GONE[::4]
+    log = after_the_exit("visit", 30, 35, 40, 45, leavers=back)
+    scored = fw.train(log, EXIT, **SMALL).score(log)["customer_id"]
+    assert set(back.filter(TIME.is_between(day(300), day(369)))["customer_id"]) <= set(scored)
+
+
 def test_a_newsletter_that_follows_leavers_for_good_is_named():
     log = after_the_exit("newsletter", *range(3, 400, 14))
     with pytest.raises(fw.InputError, match="seem to come back, most of them with 'newsletter'"):

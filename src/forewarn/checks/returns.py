@@ -16,6 +16,7 @@ from forewarn.outcomes.definitions import Target
 _EVENTS_TO_READ = 2_000_000
 _FEWEST_CUSTOMERS = 10
 _LEAST_TRAILING, _MOST_RETURNING = 0.03, 0.8
+_BREAK, _EVENTS_OF_A_RETURN = 14 * DAY, 3
 _LEAST_SCHEDULED, _LEAST_OF_CHURN = 0.6, 0.02
 _SHORTEST_SCHEDULE, _LEEWAY = 6, 0.11
 """In days, and as a share of the period: a month may have 28 days or 31."""
@@ -25,12 +26,14 @@ def with_linger(history: History, target: Target, notes: list[str]) -> Target:
     """The target, with the time after an exit within which activity is no return.
 
     That is how long it takes for the activity of leavers to die away: a farewell, a refund, or the use of
-    what is left of a paid term. Customers who exit again, or who are still active, did come back.
+    what is left of a paid term. Customers who exit again, start afresh after a break, or are still active
+    did come back.
     """
     if target.kind != "exit":
         return target
     exits = _Exits(history, target)
-    trails = exits.trails[(exits.trails > 0) & (exits.silences > np.maximum(exits.trails, target.horizon))]
+    died_away = (exits.trails > 0) & (exits.silences > np.maximum(exits.trails, target.horizon))
+    trails = exits.trails[died_away & ~exits.started_afresh]
     if len(trails) < max(_FEWEST_CUSTOMERS, _LEAST_TRAILING * exits.count):
         return target
     linger = ceil(1.1 * np.quantile(trails, 0.99, method="higher") / DAY) * DAY
@@ -125,3 +128,9 @@ class _Exits:
         self.trails = np.where(theirs, np.maximum(np.append(0, times)[latest] - left, 0), 0)
         self.silences = history.log.census.end - left - self.trails
         self.last_types = np.append(0, types)[latest]
+        places = np.searchsorted(leavers, owners).clip(max=max(len(leavers) - 1, 0))
+        after = np.flatnonzero((leavers[places] == owners) & (times > left[places])) if len(leavers) else last
+        places, previous = places[after], np.append(0, times)[after]
+        previous = np.where(np.diff(places, prepend=-1) > 0, left[places], previous)
+        resumed = (times[after] - previous > _BREAK) & (latest[places] - after >= _EVENTS_OF_A_RETURN)
+        self.started_afresh = np.bincount(places[resumed], minlength=len(leavers)) > 0

@@ -18,8 +18,7 @@ from forewarn.logs.reading import Census
 
 _MOST_PER_HORIZON = 3
 """Closer cutoffs repeat the same outcomes, and cost time for nothing."""
-_ROWS_WANTED, _FEWEST_CUTOFFS, MOST_CUTOFFS = 60_000, 12, 48
-_ROWS_PER_CUSTOMER = 6
+_ROWS_WANTED, _FEWEST_CUTOFFS, _ENOUGH_TO_SPAN, MOST_CUTOFFS = 60_000, 6, 12, 48
 _FEWEST_HELD_OUT = 3
 
 
@@ -49,14 +48,14 @@ def cutoffs_wanted(customers: float) -> int:
 
 def rows_wanted(customers: float) -> int:
     """How many snapshots to keep of a population of this size, so that more cutoffs cost no more time."""
-    return int(max(1.25 * _ROWS_WANTED, _ROWS_PER_CUSTOMER * customers))
+    return int(1.25 * max(_ROWS_WANTED, _FEWEST_CUTOFFS * customers))
 
 
 def spread_cutoffs(census: Census, horizon: int, wanted: int, after: int | None = None) -> list[int]:
-    """Up to `wanted` cutoffs, back from the last one that has a label.
+    """About `wanted` cutoffs, back from the last one that has a label.
 
-    The latest are a horizon apart if the log allows. In a long log the earlier ones are ever further apart,
-    so that they span it, apart from its first tenth, in which customers have little history.
+    The latest are a horizon apart if the log allows. A long log gets a dozen where six or more are wanted,
+    with the earlier ones ever further apart, so that they span all but its first tenth.
     """
     unit = grain(horizon)
     last = (census.labelled_until - horizon) // unit * unit
@@ -64,6 +63,8 @@ def spread_cutoffs(census: Census, horizon: int, wanted: int, after: int | None 
     first = (
         after if after is not None else census.start + _history_needed(horizon, last - stride - census.start)
     )
+    if wanted >= _FEWEST_CUTOFFS:
+        wanted = max(wanted, min(_ENOUGH_TO_SPAN, (last - first) // stride + 1))
     per_horizon = min(ceil(wanted * stride / max(last - first, 1)), _MOST_PER_HORIZON, stride // unit)
     steps = max(wanted - 1, 1)
     spare = max((last - first) * 9 // 10 - steps * stride, 0)
