@@ -6,20 +6,27 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 
-from forewarn.api.data import Data, PathName, check_out, deliver, file_options, input_of, is_spark, open_table
+from forewarn.api.data import Data, PathName, check_out, deliver, input_of, is_spark
 from forewarn.api.results import Results
-from forewarn.api.scoring import campaign_of, open_scored_log, scores_of, write_scores
+from forewarn.api.scoring import campaign_of, scores_of, write_scores
 from forewarn.errors import InputError
 from forewarn.findings.summary import Findings
 from forewarn.fitted.file import load_model, save_model
-from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.rule import parse_share, rule_from
+from forewarn.outcomes.horizons import INTERVAL
 from forewarn.progress import announce
 from forewarn.scoring.predictions import Predictor
 from forewarn.spec import campaigns, groups
-from forewarn.spec.checking import check_only, part
-from forewarn.spec.commands import Evaluate, Evaluating, Score, ScoreKeywords, Sql, SqlKeywords, TableInput
+from forewarn.spec.checking import checked, part
+from forewarn.spec.commands import (
+    Evaluate,
+    Score,
+    ScoreKeywords,
+    Sql,
+    SqlKeywords,
+    TrainingInput,
+)
 from forewarn.spec.help import explained
 from forewarn.spec.project import resolved
 from forewarn.spec.types import Moment, Moments, Tables
@@ -38,7 +45,8 @@ class Model:
     @property
     def features(self) -> list[str]:
         """The features or columns that the default model reads."""
-        return self.fitted.scorer.base_columns(self.fitted.scorer.default)
+        scorer = self.fitted.scorer
+        return [name for name in scorer.base_columns(scorer.default) if name != INTERVAL]
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -89,39 +97,28 @@ class Model:
     @explained(Evaluate)
     def evaluate(self, data: Data | None = None, **keywords: Unpack[Evaluate]) -> Results:
         """Judge the model on newer data whose outcomes are known."""
-        from forewarn.workflows.evaluating import OtherOnLog, check_comparable, judge_on_log, judge_on_table
+        from forewarn.api.evaluating import evaluated
 
         spec = resolved("evaluate", keywords, data)
-        check_out(spec.get("out"), spec, table=False)
-        source, by, inputs = input_of(spec), spec.get("by"), self.fitted.inputs
-        fitted = msgspec.structs.replace(
-            self.fitted, rule=rule_from(**part(spec, groups.Flagging)) or self.fitted.rule
-        )
-        use, worth = fitted.scorer.resolve(spec.get("use")), fitted.worth_for(spec.get("worth"))
-        other = None
-        if given := spec.pop("against", None):
-            other = (given if isinstance(given, Model) else load(given)).fitted
-            check_out(spec.get("out"), {"data": None if isinstance(given, Model) else given}, table=False)
-            check_comparable(fitted, other)
-        if isinstance(inputs, LogInputs):
-            labelling = spec.get("cutoffs", spec.get("at")), spec.get("labels"), spec.get("positive")
-            log, reader = open_scored_log(
-                source, inputs, list(fitted.readings), [by] if by else [], spec, worth
-            )
-            against = None
-            if other and isinstance(other.inputs, LogInputs):
-                opened = open_scored_log(source, other.inputs, list(other.readings), [], spec)
-                against = OtherOnLog(other, *opened)
-            results = Results(judge_on_log(fitted, use, log, reader, *labelling, against=against))
-        else:
-            check_only(spec, "a model of a table", TableInput, Evaluating)
-            files = file_options(spec, inputs.options)
-            table, day = open_table(source, files), (spec.get("at"), spec.get("force", False))
-            results = Results(judge_on_table(fitted, inputs, use, table, files, by, other, *day, worth))
+        other = spec.pop("against", None)
+        check_out(spec.get("out"), spec | {"test": None if isinstance(other, Model) else other}, table=False)
+        other = other and (other if isinstance(other, Model) else load(other)).fitted
+        results = evaluated(self.fitted, other, spec)
         if "out" in spec:
             announce("Drawing the report")
             results.save(spec["out"])
         return results
+
+    @explained(TrainingInput)
+    def training_frame(self, data: Data, **keywords: Unpack[TrainingInput]) -> Any:
+        """Return the rows that the models saw, with every feature that any of them reads, and the labels.
+
+        Give it the data that the model was trained on.
+        """
+        from forewarn.api.evaluating import training_frame
+
+        spec = checked(keywords, TrainingInput, "the training frame") | {"data": data}
+        return deliver([training_frame(self.fitted, spec)], data)
 
     @explained(Sql)
     def to_sql(

@@ -48,6 +48,10 @@ class TableInput(g.Files, g.Filter, g.Rows):
     """How a saved model's table is read."""
 
 
+class TrainingInput(g.LogReading, g.Customers, g.GivenLabels):
+    """How the data that a model was trained on is read again."""
+
+
 class Scoring(g.Use, g.Flagging, g.Worth, g.Lists, g.Force, g.Output, g.Project):
     """What scoring takes, whatever the input."""
 

@@ -106,7 +106,9 @@ def check_comparable(model: FittedModel, other: FittedModel) -> None:
 
     def meaning(each: FittedModel) -> tuple[object, ...]:
         target = each.inputs.target
-        return each.classes, target if isinstance(target, str) else replace(target, active=0, later=())
+        return each.classes, target if isinstance(target, str) else replace(
+            target, active=0, later=(), linger=0
+        )
 
     if meaning(model) != meaning(other):
         own, others = (each.findings["subject"]["outcome"] for each in (model, other))
