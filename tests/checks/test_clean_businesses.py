@@ -56,3 +56,15 @@ def test_a_closure_is_no_failed_load():
     log, _ = business(pace=0.3)
     model = fw.train(log.filter(day(300) > TIME), EXIT, **SMALL)
     assert len(model.score(log.filter(day(395) > TIME), at=day(400)))
+
+
+def test_a_quarterly_mailing_has_not_vanished_in_between():
+    log, table = business(pace=0.05)
+    mailings = [
+        table.select("customer_id", timestamp=day(n), event_type=pl.lit("mail")) for n in range(15, 400, 90)
+    ]
+    log = pl.concat([log, *mailings], how="diagonal")
+    model = fw.train(
+        log.filter(day(290) > TIME), fw.Exit("cancel", "30d", activity=["order", "visit"]), **SMALL
+    )
+    assert len(model.score(log, at=day(360)))

@@ -21,8 +21,9 @@ CANCELLED = LOG.filter(event_type="cancel").select("customer_id", ended=TIME)
         pl.when(day(360) > LAST).then(pl.lit("x")).otherwise(pl.lit("y")),
         pl.col("amount").sum().over("customer_id"),
         (day(400) - LAST).dt.total_days(),
+        pl.len().over("customer_id").log(2).cast(int).replace_strict(dict(enumerate("abcdefghijk"))),
     ],
-    ids=["status", "lifetime total", "days idle"],
+    ids=["status", "lifetime total", "days idle", "tier"],
 )
 def test_a_figure_of_today_on_every_event(leak):
     log = LOG.with_columns(extra=leak)

@@ -9,6 +9,7 @@ import numpy as np
 from forewarn.checks.leaks import GIVES_AWAY, as_classes, centred_ranks, has_pure_level, lone_aucs
 from forewarn.checks.today import Comparison, Today
 from forewarn.columns.durations import LONGEST
+from forewarn.factorize import factorize
 from forewarn.features.compute import feature_columns
 from forewarn.features.measures import ANY, Feature, stream_of
 from forewarn.findings.figures import percent
@@ -19,6 +20,7 @@ from forewarn.training.examples import Examples
 _SUSPECT_AUC = 0.9
 """No constant attribute, such as a plan or an age, tells this much about the next weeks."""
 _ROWS_TO_CORRELATE, _EVENTS_TO_COMPARE = 3_000, 100_000
+_MOST_TIERS = 12
 _NEARLY_ALWAYS, _SCATTER = 0.98, np.int64(7919)
 
 
@@ -48,7 +50,7 @@ class AttributeChecks:
                 yield name, evidence
             elif not dated and any(has_pure_level(rows, name, self._impossible) for rows in (judged, every)):
                 yield name, "has a common value that all but settles the outcome"
-            elif not dated and name not in every.levels and self._tracks_the_future(name):
+            elif not dated and self._tracks_the_future(name):
                 yield name, "follows the customer's activity up to the end of the log"
 
     @property
@@ -60,7 +62,7 @@ class AttributeChecks:
     def _comparison(self) -> Comparison | None:
         happened = self.examples.labels > 0
         left = happened if self.target.kind in ("churn", "exit", "cancel") else ~happened
-        return self.today and Comparison(self.snapshots, left, self.today.snapshots)
+        return Comparison(self.snapshots, left, self.today.snapshots) if self.today else None
 
     def _unlike_today(self, name: str) -> str:
         if not (self.today and (comparison := self._comparison) and name in self.today.base):
@@ -74,15 +76,24 @@ class AttributeChecks:
         )
 
     def _tracks_the_future(self, name: str) -> bool:
-        """Whether a number follows a total at the log's end much more closely than at the cutoff."""
+        """Whether a column follows a total at the log's end much more closely than at the cutoff."""
         values = self.examples.base[name][:_ROWS_TO_CORRELATE]
         known = ~np.isnan(values)
         if known.sum() < 30:
             return False
-        ranks = centred_ranks(values[known])
+        ranks, levels = centred_ranks(values[known]), factorize(values[known])[0]
+        if (categorical := name in self.examples.levels) and levels.max() >= _MOST_TIERS:
+            return False
+
+        def correlation(total: np.ndarray) -> float:
+            """With a category, such as a loyalty tier, in whichever order its levels fit best."""
+            others = centred_ranks(total[known])
+            if categorical:
+                return float(np.sqrt((np.bincount(levels, others) ** 2 / np.bincount(levels)).sum()))
+            return float(abs(ranks @ others))
+
         for then, finally_ in self._totals:
-            after = abs(ranks @ centred_ranks(finally_[known]))
-            if after > 0.9 and 1 - after < (1 - abs(ranks @ centred_ranks(then[known]))) / 2:
+            if (after := correlation(finally_)) > 0.9 and 1 - after < (1 - correlation(then)) / 2:
                 return True
         return False
 

@@ -46,8 +46,10 @@ class RecentDays:
             starts = inputs.subscriptions and name == inputs.subscriptions.name
             if starts or (name not in named and share < _MAJOR):
                 continue
-            for length, found, expected in self._shortfalls(own, share):
-                successors = self._successors(own, trained)
+            successors = self._successors(own, trained)
+            # A type that comes in bursts, as mailings do, may have been at its peak in training.
+            as_trained = decisive or successors or not own.any()
+            for length, found, expected in self._shortfalls(own, share if as_trained else 0):
                 replaced = sum(days[:length].sum() for days in successors.values()) >= expected / 2
                 if replaced:  # a model that counts all events alike does not mind what they are called
                     matters = name in named and expected >= _FEWEST_IF_REPLACED

@@ -51,7 +51,7 @@ class TableInputs(Struct, frozen=True, tag="table"):
         if at is not None and not isinstance(at, str | date):
             raise InputError(f"--at cannot be {at!r}. For a table, give one date: that of its export.")
         export = self.trimmed(names).export
-        return export and export.day_of(raw, at, options, force)
+        return export.day_of(raw, at, options, force) if export else None
 
     def base(
         self, raw: RawTable, names: Collection[str], options: FileOptions, day: int | None = None
