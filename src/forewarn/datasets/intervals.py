@@ -1,4 +1,4 @@
-"""The examples of several horizons, as rows for each interval between them."""
+"""The examples that were known by a time. Several horizons have rows for each interval between them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +11,8 @@ from forewarn.outcomes.cutoffs import too_short
 from forewarn.outcomes.horizons import INTERVAL, in_interval
 from forewarn.training.examples import Examples
 
+_LATEST_TO_EARLIEST = 8.0
+"""The ratio of weights, for a total. Spending drifts with prices and habits more than staying does."""
 _LATER_SHARE, _FEW_ROWS = 0.5, 5_000
 """The later intervals together add this share of rows, which bounds their cost. Few rows are all kept."""
 
@@ -25,6 +27,8 @@ def stacked(
     """
     target, labelled = cohort.target, cohort.labelled[rows]
     snapshots, by_horizon = labelled.snapshots, [labelled.labels, *labelled.later]
+    if target.kind == "total":
+        examples = replace(examples, weights=_by_recency(cohort.labelled.snapshots.cutoffs, rows))
     if not target.later:
         return examples if len(rows) == len(examples) else examples[rows], ()
     # A customer's neighbouring cutoffs share most of a later interval, so they take turns to teach it.
@@ -61,3 +65,10 @@ def stacked(
         labels=np.concatenate(labels),
     )
     return whole, values
+
+
+def _by_recency(cutoffs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    weights = _LATEST_TO_EARLIEST ** np.interp(
+        cutoffs, [cutoffs[rows].min(), cutoffs[rows].max() + 1], [0, 1]
+    )
+    return np.asarray(weights / weights[rows].mean())

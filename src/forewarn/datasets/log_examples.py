@@ -6,7 +6,7 @@ import numpy as np
 
 from forewarn.datasets.cohort import Cohort
 from forewarn.datasets.window_source import narrowed
-from forewarn.features.buying import projection
+from forewarn.features.buying import projections
 from forewarn.features.candidates import Edges, Menu, every_feature, likeliest_features, menus_for
 from forewarn.features.compute import fill
 from forewarn.features.measures import Feature
@@ -32,11 +32,9 @@ class LogExamples:
         baseline = _baseline(menus[0])
         if target.column:
             buying = next((m.streams[0] for m in menus if target.column in m.values), overall)
-            prior = [
-                projection(
-                    cohort.history, plan.backtest[0], buying, target.column, target.horizon, menus[0].lookback
-                )
-            ]
+            prior = projections(
+                cohort.history, plan.backtest[0], buying, target.column, target.horizon, menus[0].lookback
+            )
             baseline += [Feature(buying, "sum", menus[0].lookback, column=target.column)]
         else:
             prior = []

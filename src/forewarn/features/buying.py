@@ -1,4 +1,4 @@
-"""A buy-till-you-die model of a log's customers, whose projection is a feature of a predicted total.
+"""A buy-till-you-die model of a log's customers, whose projections are features of a predicted total.
 
 Learnt models of spending drift as a log grows, because everyone's totals grow with it. This one does not:
 each customer buys at a pace drawn from a gamma distribution, and after each visit leaves for good with a
@@ -13,24 +13,35 @@ from forewarn.features.measures import Feature, Stream
 from forewarn.logs.history import History
 
 _MOST_CUSTOMERS = 20_000
+_CAUTION = 3
+"""The pace is the learners' starting point, and they correct a cautious one more easily than a bold one."""
 _PENALTY = 0.5
 """On the parameters' logarithms. It keeps them finite on a log in which nobody leaves."""
 
 
-def projection(
+def projections(
     history: History, cutoff: int, stream: Stream, column: str, horizon: int, lookback: int
-) -> Feature:
-    """The feature, with parameters fitted to the events before `cutoff`."""
+) -> list[Feature]:
+    """The spending at each customer's usual pace, and as the whole model projects it.
+
+    Their parameters are fitted to the events before `cutoff`.
+    """
     snapshots = history.everyone([cutoff])[:_MOST_CUSTOMERS]
     total = Feature(stream, "sum", lookback, column=column)
     wanted = [replace(total, measure=name, column=None) for name in ("active_days", "tenure", "recency")]
     columns = np.array(list(feature_columns(history, snapshots, [*wanted, total]).values()))
     days, ages, quiet, totals = columns[:, columns[0] > 0]
-    parameters = (*_visiting(days - 1, ages - quiet, ages), *_sizes(days, np.maximum(totals, 0)))
+    sizes = np.maximum(totals, 0) / days
+    usual = (np.median(sizes) + sizes.mean()) / 2
+    r, alpha, a, b = _visiting(days - 1, ages - quiet, ages)
+    fitted = {"paced": (usual, _CAUTION * r, _CAUTION * alpha), "projected": (usual, r, alpha, a, b)}
     # Rounding keeps the optimiser's last digits, which follow the order of sums, out of the model.
-    return replace(
-        total, measure="projected", scale=horizon, parameters=tuple(float(f"{p:.3g}") for p in parameters)
-    )
+    return [
+        replace(
+            total, measure=name, scale=horizon, parameters=tuple(float(f"{value:.3g}") for value in values)
+        )
+        for name, values in fitted.items()
+    ]
 
 
 def _visiting(repeats: np.ndarray, spans: np.ndarray, ages: np.ndarray) -> list[float]:
@@ -55,10 +66,3 @@ def _visiting(repeats: np.ndarray, spans: np.ndarray, ages: np.ndarray) -> list[
         loss, start, method="L-BFGS-B", bounds=[(value - 8, value + 8) for value in start], tol=1e-7
     )
     return list(np.exp(found.x))
-
-
-def _sizes(days: np.ndarray, totals: np.ndarray) -> tuple[float, float]:
-    """The usual amount of a visit, and how many visits' weight it has beside a customer's own."""
-    means = totals / days
-    usual = float(np.median(means)) + float(means.mean()) if len(means) else 0.0
-    return usual / 2, 0.5

@@ -102,7 +102,10 @@ MEASURES = (
         "per_distinct": "{nouns} for each {column} {when}",
     }
 )
-_READINGS = MEASURES | {"projected": "{column} that past buying suggests for the next {scale}"}
+_READINGS = MEASURES | {
+    "paced": "{column} in {scale} at the customer's usual pace",
+    "projected": "{column} that past buying suggests for the next {scale}",
+}
 """A measure with fitted parameters is made only by `train`."""
 
 
@@ -225,15 +228,19 @@ def derive(feature: Feature, algebra: Algebra) -> Any:
         case "regularity":
             lived = algebra.at_most(other("tenure") / (scale / DAY) + 1.0, far / scale)
             return other("periods", scale) / lived
-        case "projected":
-            # The modified BG/NBD model of Batislam and others (2007), with `features.buying`'s parameters.
-            r, alpha, a, b, usual_size, prior_days = feature.parameters
-            days, age, quiet = (other(name, column=None) for name in ("active_days", "tenure", "recency"))
+        case "paced" | "projected":
+            # The modified BG/NBD model of Batislam and others (2007), as `features.buying` fits it.
+            usual_size, r, alpha, *leaving = feature.parameters
+            days, age = (other(name, column=None) for name in ("active_days", "tenure"))
             repeats, exposure = days - 1.0, age + alpha
+            visits = (repeats + r) / exposure * (scale / DAY)
+            # One visit of the usual size is added to the customer's own, and net refunds count as nothing.
+            size = (algebra.at_most(other("sum") * -1.0, 0.0) * -1.0 + usual_size) / (days + 1.0)
+            if not leaving:
+                return visits * size
+            (a, b), quiet = leaving, other("recency", column=None)
             doubt = algebra.at_most((repeats + r) * algebra.log(exposure / (exposure - quiet)), 50.0)
             odds_gone = algebra.exp(doubt) * a / (repeats + b)
-            visits = (repeats + r) / exposure * (scale / DAY)
             visits = visits / (visits * (a / 2) / (days + (a + b)) + 1.0)  # some leave along the way
-            spent = algebra.at_most(other("sum") * -1.0, 0.0) * -1.0
-            return visits / (odds_gone + 1.0) * (spent + usual_size * prior_days) / (days + prior_days)
+            return visits / (odds_gone + 1.0) * size
     return None
