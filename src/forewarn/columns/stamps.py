@@ -151,6 +151,7 @@ def _counted(text: pl.Series) -> pl.DataFrame:
 
 
 def _written(text: pl.Series) -> pl.DataFrame:
+    """Days and times of day are parsed apart, because each has few distinct values."""
     text = text.str.replace(r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6")
     days = text.str.replace(_CLOCK, "")
     (day_codes, days), (clock_codes, clocks) = map(distinct_values, (days, text.str.strip_prefix(days)))
@@ -160,6 +161,7 @@ def _written(text: pl.Series) -> pl.DataFrame:
 
 def _midnights(days: pl.Series) -> pl.DataFrame:
     """The start of each day under each order."""
+    # "fri, 1st märz 2024" becomes "1 mar 2024", so that a few formats cover every spelling.
     words = days.str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+|\.$", "")
     words = words.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1 $2 $3").str.replace(r"(\d)(st|nd|rd|th)\b", "$1")
     words = words.set(~words.str.contains(r"^\w+([-/., ]+\w+){2}$").fill_null(False), None)
@@ -174,6 +176,7 @@ def _midnights(days: pl.Series) -> pl.DataFrame:
 def _clocks(clocks: pl.Series) -> pl.DataFrame:
     """Microseconds after midnight, less any offset from UTC. Null for a time such as 25:61."""
     zoned = clocks.str.contains("[-+z]|utc|gmt").fill_null(False)
+    # " at 9.30 p.m. gmt+8" becomes "9:30pm+08", and a time with no zone gets "+00".
     bare = clocks.str.replace_all(r"^[^0-9]+|\s|z|utc|gmt", "").str.replace(r"([ap])\.?m\.?", "${1}m")
     bare = bare.str.replace(r"^(\d+)[.h]", "$1:").str.replace(r"^(\d+:\d+)\.", "$1:").str.replace(",", ".")
     bare = (

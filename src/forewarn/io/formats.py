@@ -81,12 +81,11 @@ class Parquet:
         rows = self._height and _batch_rows(self.head, wanted, size)
         with reading(self._file.name, "Parquet"), self._open() as parquet:
             names = names or self.head.frame.columns[:1]  # the wanted ones may all be partitions
-            batches = rows and parquet.iter_batches(rows, columns=names)
-            for table in (
-                (Table.from_batches([batch]) for batch in batches) if rows else [parquet.read(names)]
-            ):
-                yield self._table(table, start)
-                start += table.num_rows
+            if not rows:
+                yield self._table(parquet.read(names), 0)
+            for batch in parquet.iter_batches(rows, columns=names) if rows else ():
+                yield self._table(Table.from_batches([batch]), start)
+                start += batch.num_rows
 
     def _open(self) -> Any:
         from pyarrow import parquet
