@@ -9,6 +9,8 @@ from businesses import CHURN, EXIT, SMALL, TIME, business, notes
 from samples import day
 
 import forewarn as fw
+from forewarn.columns.durations import DAY
+from forewarn.outcomes.cutoffs import schedule, spread_cutoffs
 
 LOG = business()[0]
 GONE = LOG.filter(event_type="cancel")
@@ -90,6 +92,18 @@ def test_a_large_log_is_sampled_and_judged_across_its_length():
     assert periods[0].cutoff < "2024-04-01"
     assert [period.use for period in periods].count("backtest") >= 3
     assert len(periods) == 12
+
+
+@pytest.mark.parametrize("wanted", range(6, 30, 3))
+def test_cutoffs_span_the_log_however_many_are_wanted(wanted):
+    census = fw.read_events(LOG).census
+    cutoffs = spread_cutoffs(census, 30 * DAY, wanted)
+    assert (cutoffs[0] - census.start) / DAY < 70
+    assert len(schedule(cutoffs, 30 * DAY).backtest) >= 3
+
+
+def test_the_longest_horizon_keeps_a_cutoff_to_learn_from():
+    assert schedule(range(8), 1, longest=6).backtest == [6, 7]
 
 
 def test_labels_of_some_customers_say_whom_the_model_was_tested_on():

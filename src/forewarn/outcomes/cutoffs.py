@@ -65,9 +65,9 @@ def spread_cutoffs(census: Census, horizon: int, wanted: int, after: int | None 
     )
     if wanted >= _FEWEST_CUTOFFS:
         wanted = max(wanted, min(_ENOUGH_TO_SPAN, (last - first) // stride + 1))
-    per_horizon = min(ceil(wanted * stride / max(last - first, 1)), _MOST_PER_HORIZON, stride // unit)
     steps = max(wanted - 1, 1)
-    spare = max((last - first) * 9 // 10 - steps * stride, 0)
+    per_horizon = min(ceil(steps * stride / max(last - first, 1)), _MOST_PER_HORIZON, stride // unit)
+    spare = max((last - first) * 9 // 10 - steps * stride // per_horizon, 0)
     ages = (step * stride // per_horizon + spare * step**2 // steps**2 for step in range(wanted))
     cutoffs = (last - age // unit * unit for age in ages)
     return sorted(cutoff for cutoff in cutoffs if cutoff >= first)
@@ -88,12 +88,16 @@ def in_outage(census: Census, horizon: int, cutoff: int) -> bool:
     return 2 * covered > horizon
 
 
-def schedule(cutoffs: Iterable[int], horizon: int) -> Schedule | None:
-    """Hold out a sixth of the cutoffs, or three, but fewer if under half would be left to train on."""
+def schedule(cutoffs: Iterable[int], horizon: int, longest: int = 0) -> Schedule | None:
+    """Hold out a sixth of the cutoffs, and at least three.
+
+    Fewer are held out if under half would be left to train on, or none that teaches the `longest` horizon.
+    """
     ordered = sorted(set(cutoffs))
     for held in range(min(max(_FEWEST_HELD_OUT, round(len(ordered) / 6)), len(ordered)), 0, -1):
         training = bisect_right(ordered, ordered[-held] - horizon)
-        if training and (held == 1 or 2 * training >= len(ordered)):
+        enough = 2 * training >= len(ordered) and ordered[0] + longest <= ordered[-held]
+        if training and (held == 1 or enough):
             return Schedule(ordered[:training], ordered[training:-held], ordered[-held:])
     return None
 
