@@ -139,3 +139,14 @@ def test_a_figure_recorded_at_the_end_stops_the_run():
     with pytest.raises(fw.InputError, match="'index'"):
         fw.train(source, fw.Cancel("28d"), model="stepwise")
     assert fw.train(source, fw.Cancel("28d"), model="stepwise", folds=2, drop="index").results.auc < 0.8
+
+
+def test_usage_is_also_measured_per_seat():
+    frame = model().training_frame(tables(business())).filter(pl.col("cutoff") == pl.max("cutoff"))
+    name = next(name for name in frame.columns if name.startswith("usage_decayed") and name.endswith("seats"))
+    row, half_life = frame.row(0, named=True), int(name.split("_")[2].removesuffix("d"))
+    t = exported(row["cutoff"])
+    times = t["usage"].join(t["users"], on="user_id").filter(account_id=row[KEY])["timestamp"]
+    seats = t["subscriptions"].filter(account_id=row[KEY]).sort("start_date")["seats"][-1]
+    ages = (row["cutoff"] - times).dt.total_seconds() / 86_400
+    assert row[name] == pytest.approx((0.5 ** (ages / half_life)).sum() / seats, rel=1e-4)

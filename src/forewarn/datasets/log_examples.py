@@ -7,7 +7,14 @@ import numpy as np
 from forewarn.datasets.cohort import Cohort
 from forewarn.datasets.window_source import narrowed
 from forewarn.features.buying import projections
-from forewarn.features.candidates import Edges, Menu, every_feature, likeliest_features, menus_for
+from forewarn.features.candidates import (
+    Edges,
+    Menu,
+    every_feature,
+    likeliest_features,
+    menus_for,
+    relative_features,
+)
 from forewarn.features.compute import fill
 from forewarn.features.measures import Feature
 from forewarn.logs.reading import memory_cap
@@ -39,6 +46,10 @@ class LogExamples:
         else:
             prior = []
         candidates = prior + self._candidates(menus, windows, measures, cohort.rows_at(plan.training))
+        snapshots, contracts = cohort.labelled.snapshots, cohort.contracts
+        self._own = contracts.at(cohort.history.keys(snapshots), snapshots.cutoffs) if contracts else {}
+        if contracts and windows is None and measures is None:
+            candidates += relative_features(menus, contracts.schema.sizes)
         self.features = list(dict.fromkeys(candidates + baseline))
         self.baseline = list(dict.fromkeys(feature.name for feature in baseline))
         base, levels = self._columns()
@@ -81,7 +92,7 @@ class LogExamples:
         history, labelled, features = self.cohort.history, self.cohort.labelled, self.features
         announce(f"Computing {len(features):,} features of {len(labelled.labels):,} snapshots")
         block = np.empty((len(features), len(labelled.labels)), np.float32)
-        fill(history, labelled.snapshots, features, list(block))
+        fill(history, labelled.snapshots, features, list(block), self._own)
         base = {feature.name: values for feature, values in zip(features, block)}
         texts = {feature.name: feature.column for feature in features if feature.is_level and feature.column}
         self.levels: dict[str, tuple[str, ...]] = {}
@@ -95,8 +106,7 @@ class LogExamples:
         return base, {name: self.levels[column] for name, column in texts.items()}
 
     def _add_subscriptions(self, contracts: Contracts) -> None:
-        snapshots, schema, examples = self.cohort.labelled.snapshots, contracts.schema, self.examples
-        columns = contracts.at(self.cohort.history.keys(snapshots), snapshots.cutoffs)
+        schema, examples, columns = contracts.schema, self.examples, self._own
         readings = {name: reading for name, reading in schema.readings.items() if _varies(columns[name])}
         self.examples = replace(
             examples,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, islice
 
 import numpy as np
+from msgspec import structs
 
 from forewarn.columns.durations import DAY, grain, parse_duration
 from forewarn.errors import InputError, check_choice
@@ -185,6 +186,17 @@ def likeliest_features(menus: list[Menu], most: int, repeats: bool = True) -> li
         feature for menu, share in zip(menus, shares) for feature in _likeliest(menu, int(share), repeats)
     )
     return _distinctly_named(list(dict.fromkeys(chosen)))
+
+
+def relative_features(menus: list[Menu], sizes: Sequence[str]) -> list[Feature]:
+    """Each table's recent activity for the size of the account, such as usage per seat."""
+    return [
+        structs.replace(feature, per=size)
+        for menu in menus
+        if menu.habits and menu.streams[0].table
+        for feature in menu.features(menu.streams[0], "decayed", [])
+        for size in sizes
+    ]
 
 
 def _likeliest(menu: Menu, most: int, repeats: bool) -> list[Feature]:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,9 @@ from forewarn.features.measures import TEXTS, Feature, Stream, derive
 from forewarn.features.windows import Windows
 from forewarn.logs.history import History, Snapshots
 from forewarn.parallel import in_threads
+
+Sizes = Mapping[str, np.ndarray]
+"""By name, each snapshot's values of the columns that features are relative to."""
 
 _SNAPSHOTS_PER_BATCH = 24_000
 _EVENTS_PER_BATCH = 400_000
@@ -35,7 +38,10 @@ def batches(history: History, snapshots: Snapshots) -> list[slice]:
 class _Batch:
     """The algebra of arrays."""
 
-    def __init__(self, history: History, snapshots: Snapshots, edges: dict[Stream, list[int]]) -> None:
+    def __init__(
+        self, history: History, snapshots: Snapshots, edges: dict[Stream, list[int]], sizes: Sizes
+    ) -> None:
+        self.sizes = sizes
         self.history, self.snapshots, self.edges = history, snapshots, edges
         self.streams: dict[Stream, Windows] = {}
 
@@ -55,6 +61,9 @@ class _Batch:
     def or_zero(self, value: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(value), 0.0, value)
 
+    def size(self, name: str) -> np.ndarray:
+        return self.sizes[name]
+
     def exp(self, value: np.ndarray) -> np.ndarray:
         return np.asarray(np.exp(value))
 
@@ -66,7 +75,11 @@ class _Batch:
 
 
 def fill(
-    history: History, snapshots: Snapshots, features: Sequence[Feature], out: Sequence[np.ndarray]
+    history: History,
+    snapshots: Snapshots,
+    features: Sequence[Feature],
+    out: Sequence[np.ndarray],
+    sizes: Sizes | None = None,
 ) -> None:
     """Write each feature into its array. A level is its place among the log's sorted levels."""
     edges: dict[Stream, set[int]] = defaultdict(set)
@@ -79,7 +92,7 @@ def fill(
         (history.log.text if measure in (*TEXTS, "orders", "per_distinct") else history.log.value)(column)
 
     def fill_batch(rows: slice) -> None:
-        batch = _Batch(history, snapshots[rows], sorted_edges)
+        batch = _Batch(history, snapshots[rows], sorted_edges, {n: v[rows] for n, v in (sizes or {}).items()})
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             for feature, column in work:
                 column[rows] = batch.value(feature)
@@ -88,10 +101,10 @@ def fill(
 
 
 def feature_columns(
-    history: History, snapshots: Snapshots, features: Sequence[Feature]
+    history: History, snapshots: Snapshots, features: Sequence[Feature], sizes: Sizes | None = None
 ) -> dict[str, np.ndarray]:
     block = np.empty((len(features), len(snapshots)))
-    fill(history, snapshots, features, list(block))
+    fill(history, snapshots, features, list(block), sizes)
     return {feature.name: column for feature, column in zip(features, block)}
 
 

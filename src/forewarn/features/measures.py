@@ -124,6 +124,8 @@ class Feature(Struct, frozen=True):
     events: int = 0
     """How many of the latest known values `last` averages. Any at the same time as the oldest count too."""
     parameters: tuple[float, ...] = ()
+    per: str | None = None
+    """A base column of the subscriptions, such as the seats, that the measure is divided by."""
 
     @property
     def windowed(self) -> bool:
@@ -140,7 +142,8 @@ class Feature(Struct, frozen=True):
         column = [self.own_column] if self.column and self.measure != "orders" else []
         column += [str(self.events)] if self.events else []
         lengths = ([self.scale] if self.scale else []) + ([self.far, self.near] if self.windowed else [])
-        return "_".join([self.stream.label, self.measure, *column, *map(format_duration, lengths)])
+        per = ["per", self.per] if self.per else []
+        return "_".join([self.stream.label, self.measure, *column, *map(format_duration, lengths), *per])
 
     @property
     def own_column(self) -> str:
@@ -149,6 +152,9 @@ class Feature(Struct, frozen=True):
 
     @property
     def reading(self) -> str:
+        if self.per:
+            size = self.per.partition(".")[2] or "subscription amount"
+            return f"{replace(self, per=None).reading}, relative to {size}"
         if self.events == 1:
             return f"latest {self.own_column} of {self.stream.nouns}"
         stream, scale = self.stream, in_words(self.scale).removeprefix("1 ")
@@ -185,6 +191,9 @@ class Algebra(Protocol):
 
     def or_zero(self, value: Any) -> Any: ...
 
+    def size(self, name: str) -> Any:
+        """A base column of the subscriptions."""
+
     def exp(self, value: Any) -> Any: ...
 
     def log(self, value: Any) -> Any: ...
@@ -196,6 +205,8 @@ def derive(feature: Feature, algebra: Algebra) -> Any:
     def other(measure: str, scale: int = 0, **changes: Any) -> Any:
         return algebra.value(replace(feature, measure=measure, scale=scale, parameters=(), **changes))
 
+    if feature.per:
+        return algebra.ratio(algebra.value(replace(feature, per=None)), algebra.size(feature.per))
     far, scale = feature.far, feature.scale
     match feature.measure:
         case "rate":

@@ -79,7 +79,8 @@ class LogInputs(Struct, frozen=True, tag="log"):
     ) -> dict[str, np.ndarray]:
         """The base columns for the first horizon."""
         features = self.using(names)
-        columns = feature_columns(history, snapshots, features)
+        own = contracts.at(history.keys(snapshots), snapshots.cutoffs) if contracts else {}
+        columns = own | feature_columns(history, snapshots, features, own)
         for feature in features:
             if feature.is_level and feature.column:
                 known = self.levels[feature.column]
@@ -87,8 +88,7 @@ class LogInputs(Struct, frozen=True, tag="log"):
                 places = present.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int64).fill_null(-1)
                 codes = np.nan_to_num(columns[feature.name], nan=-1).astype(int)
                 columns[feature.name] = np.append(places.to_numpy(), np.nan)[codes]
-        for side in filter(None, (attributes, contracts)):
-            columns |= side.at(history.keys(snapshots), snapshots.cutoffs)
+        columns |= attributes.at(history.keys(snapshots), snapshots.cutoffs) if attributes else {}
         return columns | ({INTERVAL: np.full(len(snapshots), self.intervals[0])} if self.intervals else {})
 
     def changes(

@@ -1,5 +1,6 @@
 """How a table of subscriptions is described by the user, and how a model remembers it."""
 
+import re
 from dataclasses import KW_ONLY, dataclass
 
 from msgspec import Struct
@@ -20,6 +21,7 @@ MEASURES = {
     "amount_change": "{amount} as a multiple of the one before",
     "amount_growth": "{amount} as a multiple of the first",
 }
+_SEATS = re.compile(r"(?i)seat|quantity|qty|licen[cs]e|users|members|units")
 CLOCKS = ("tenure", "age", "since_change", "renewal")
 """The measures whose later values are known in advance."""
 
@@ -91,6 +93,12 @@ class SubscriptionSchema(Struct, frozen=True):
     def feature(self, measure: str) -> str:
         """The name of a measure's base column."""
         return f"{self.name}_{measure}"
+
+    @property
+    def sizes(self) -> list[str]:
+        """The base columns that say how large an account is: its amount, and its seats or the like."""
+        seats = [c.name for c in self.columns if not c.categorical and _SEATS.search(c.source)]
+        return [self.feature("amount")] * bool(self.amount) + seats[:2]
 
     @property
     def readings(self) -> dict[str, str]:
