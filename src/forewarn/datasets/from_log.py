@@ -173,7 +173,7 @@ def _inputs(
 
 def _plan(cohort: Cohort) -> Schedule:
     census, target, labelled = cohort.census, cohort.target, cohort.labelled
-    plan = schedule(np.unique(labelled.snapshots.cutoffs).tolist(), target.horizon)
+    plan = schedule(np.unique(labelled.snapshots.cutoffs).tolist(), target.horizon, target.horizons[-1])
     if plan is None and cohort.labeller.given:
         raise InputError(
             "No backtest fits: the labels need customers of the log at two cutoffs that are at least a "
