@@ -35,6 +35,13 @@ def test_partition_folders_are_columns(form, memory, purchases, tmp_path, conten
         assert contents(fw.read_events(source, memory=memory)) == contents(fw.read_events(purchases))
 
 
+def test_a_glob_follows_symbolic_links(write, tmp_path):
+    write("user\n1\n", "log/a/0.csv")
+    (tmp_path / "log/a/1.csv").symlink_to(other := write("user\n2\n", "other/0.csv"))
+    (tmp_path / "log/b").symlink_to(other.parent)
+    assert read_frame(tmp_path / "log/*/*.csv").frame["user"].to_list() == ["1", "2", "2"]
+
+
 def test_a_partition_may_be_the_time_or_blank(write):
     write("user\n1\n", "log/date=2024-01-02/0.csv")
     folder = write("user\n2\n", "log/date=__HIVE_DEFAULT_PARTITION__/0.csv").parents[1]

@@ -1,6 +1,7 @@
 """The files that a path, folder, glob, zip or cloud URL stands for."""
 
 import fnmatch
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -103,8 +104,9 @@ def list_files(source: str | os.PathLike[str]) -> list[DataFile]:
         elif system.isfile(key):
             keys = [key]
         else:
-            found = system.glob(key, detail=True).items() if text else ()
-            keys = sorted(k for k, info in found if info["type"] == "file" and not re.search(r"/\.[^/]*$", k))
+            # The file system's own glob would pass over symbolic links.
+            found = system.glob(key) if url else glob.glob(key, recursive=True) if text else ()  # noqa: PTH207
+            keys = sorted(filter(system.isfile, map(system._strip_protocol, found)))
         if not keys:
             raise InputError(f"There is no file at {text}. Check the path.")
         _refuse_lakes(system, keys)
