@@ -126,5 +126,5 @@ def test_the_commands_read_and_write_a_bucket(bucket):
         result = CliRunner().invoke(app, command, catch_exceptions=False)
         assert result.exit_code == 0, result.output
     assert f"Wrote {url}/scores.csv" in result.output
-    assert system.cat(f"{url}/m.html").lower().startswith(b"<!doctype html")
+    assert system.cat(f"{url}/m.html").lower().lstrip().startswith(b"<!doctype html")
     assert set(pl.read_csv(system.cat(f"{url}/scores.csv"))["account_id"]) == set(accounts()["account_id"])
