@@ -67,7 +67,8 @@ def spread_cutoffs(census: Census, horizon: int, wanted: int, after: int | None 
         wanted = max(wanted, min(_ENOUGH_TO_SPAN, (last - first) // stride + 1))
     steps = max(wanted - 1, 1)
     per_horizon = min(ceil(steps * stride / max(last - first, 1)), _MOST_PER_HORIZON, stride // unit)
-    spare = max((last - first) * 9 // 10 - steps * stride // per_horizon, 0)
+    # A short log has none to spare: its first weeks, when everyone is new, are the least like the present.
+    spare = max((last - first) * 9 // 10 - steps * stride, 0)
     ages = (step * stride // per_horizon + spare * step**2 // steps**2 for step in range(wanted))
     cutoffs = (last - age // unit * unit for age in ages)
     return sorted(cutoff for cutoff in cutoffs if cutoff >= first)

@@ -100,6 +100,8 @@ def steady_columns(inputs: LogInputs | TableInputs, names: Collection[str]) -> l
         }
         if schema := inputs.subscriptions:  # these move as the same customers stay on
             moving |= {schema.feature(measure) for measure in (*CLOCKS, "changes", "spells", "amount_growth")}
+            # Without any other table, the only events are the starts of subscriptions.
+            moving |= {f.name for f in inputs.features if len(inputs.recent_rates) == 1}
     else:
         columns, moving = list(inputs.columns), set()
     moving |= {column.name for column in columns if column.role == "date"}
