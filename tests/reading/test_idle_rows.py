@@ -53,3 +53,9 @@ def test_zeros_of_customers_own_events_and_of_flags_are_activity():
         message(WEEKS.filter(pl.col("chance") < 0.6), discount=either(pl.col("chance") > 0.1, 0, 5)) is None
     )
     assert message(WEEKS, late=either(NOW_AND_THEN, 1, 0)) is None
+
+
+def test_the_remedy_keeps_rows_with_no_status():
+    rows = WEEKS.filter(pl.col("since") < 4).select("user", "date", status=either(GONE, "failed", None))
+    where = re.search('--where "(.*)"', message(rows, status="status"))[1]
+    assert read_events(rows, where=where).census.events == rows["status"].null_count()

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from forewarn.columns.identifiers import Coded, code_column, stable_hashes
+from forewarn.columns.identifiers import NO_VALUE, Coded, code_column, stable_hashes
 from forewarn.io.raw import stack
 from forewarn.logs.schema import BLANK_TYPE, ONLY_TYPE
 
@@ -84,7 +84,7 @@ class Batch:
     @classmethod
     def from_frame(cls, frame: pl.DataFrame, types: tuple[str, ...], details: Sequence[str]) -> "Batch":
         return cls(
-            code_column(frame["customer"]),
+            code_column(frame["customer"], NO_VALUE),
             frame["time"].to_numpy(),
             frame["type"].to_numpy(writable=True),
             types,
@@ -103,7 +103,9 @@ def unite(batches: Sequence[Batch], types: tuple[str, ...]) -> Batch:
     batches = [batch.with_types(types) for batch in batches]
     if len(batches) == 1:
         return batches[0]
-    customers = code_column(stack([batch.customers.originals.to_frame("id") for batch in batches])["id"])
+    customers = code_column(
+        stack([batch.customers.originals.to_frame("id") for batch in batches])["id"], NO_VALUE
+    )
     places = np.split(customers.codes, np.cumsum([len(batch.customers.keys) for batch in batches]))
     codes = np.concatenate([own[batch.customers.codes] for own, batch in zip(places, batches)])
     details, start = {}, 0

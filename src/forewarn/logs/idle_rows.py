@@ -93,6 +93,8 @@ def _suspects(
 def _where(log: EventLog, rows: np.ndarray, name: str, state: str, test: str) -> _Suspect:
     table, _, column = name.partition(".") if log.census.spans else ("", "", name)
     column = column if re.fullmatch(r"[\w.]+", column) else f'\\"{column}\\"'
+    blanks = np.isnan(log.value(name)) if name in log.schema.values else log.text(name)[0] < 0
+    test += f" or {column} is null" if blanks.any() else ""
     option = f"where= on the table {table!r}:" if table else "--where"
     return _Suspect(rows, f"whose {name!r} {state}", f'Leave them out with {option} "{column} {test}"')
 

@@ -127,8 +127,8 @@ class TableReader:
         late = among([*request.known, *request.known.values()])
         if unknown := next(filter(late, condition.columns), None):
             raise InputError(
-                f"--where depends on {unknown!r}, which is filled in after the event, so the rows that it keeps "
-                "would give the future away. Leave that column out of the condition."
+                f"--where depends on {unknown!r}, which is filled in after the event, so the rows "
+                "that it keeps would give the future away. Leave that column out of it."
             )
         if condition.spelled:
             condition = gather(self.rows, condition, among(condition.columns))
