@@ -71,8 +71,10 @@ def featuretools_windows(log: pl.DataFrame, cutoffs: list[datetime], edges: list
     ]
 
 
-def churn_labels(log: pl.DataFrame, cutoff: datetime, horizon: timedelta) -> pl.DataFrame:
-    near = log.filter(TIME.is_between(cutoff - 3 * horizon, cutoff + horizon, "left"))
+def churn_labels(
+    log: pl.DataFrame, cutoff: datetime, horizon: timedelta, active: timedelta | None = None
+) -> pl.DataFrame:
+    near = log.filter(TIME.is_between(cutoff - (active or 3 * horizon), cutoff + horizon, "left"))
     rows = near.group_by("customer_id").agg(active=TIME.min() < cutoff, churned=TIME.max() < cutoff)
     return rows.filter("active").select("customer_id", "churned").sort("customer_id")
 
@@ -80,7 +82,9 @@ def churn_labels(log: pl.DataFrame, cutoff: datetime, horizon: timedelta) -> pl.
 class Bespoke:
     """Polars features at up to eight cutoffs, and LightGBM stopped early on the latest and then refitted."""
 
-    def __init__(self, log: pl.DataFrame, end: datetime, horizon: timedelta) -> None:
+    def __init__(
+        self, log: pl.DataFrame, end: datetime, horizon: timedelta, active: timedelta | None = None
+    ) -> None:
         import lightgbm
 
         self.horizon, self.types = horizon, log["event_type"].unique().sort().to_list()
@@ -89,7 +93,7 @@ class Bespoke:
             for back in range(8, 0, -1)
             if (cutoff := end - back * horizon) > log["timestamp"].min() + horizon
         ]
-        labels = [churn_labels(log, cutoff, horizon) for cutoff in cutoffs]
+        labels = [churn_labels(log, cutoff, horizon, active) for cutoff in cutoffs]
         xs = [self.features(log, cutoff, rows) for cutoff, rows in zip(cutoffs, labels)]
         ys = [rows["churned"].to_numpy() for rows in labels]
         settings = {

@@ -6,7 +6,8 @@ import polars as pl
 import forewarn as fw
 from benchmarks import logs, tables
 from benchmarks.case import Case
-from forewarn.columns.tables import infer_columns, read_classes, table_values
+from forewarn.columns.tables import infer_columns, table_values
+from forewarn.columns.typed import read_classes
 from forewarn.io.sources import read_frame
 
 

@@ -91,8 +91,12 @@ def fill(
         # Read once here, so that threads do not race to convert the same column.
         (history.log.text if measure in (*TEXTS, "orders", "per_distinct") else history.log.value)(column)
 
+    relative_to = {feature.per for feature in features if feature.per}
+
     def fill_batch(rows: slice) -> None:
-        batch = _Batch(history, snapshots[rows], sorted_edges, {n: v[rows] for n, v in (sizes or {}).items()})
+        batch = _Batch(
+            history, snapshots[rows], sorted_edges, {name: sizes[name][rows] for name in relative_to if sizes}
+        )
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             for feature, column in work:
                 column[rows] = batch.value(feature)

@@ -126,7 +126,7 @@ class PartScorer:
             base = self.reader.base(history, snapshots)
             if watch:
                 watch.see(base, len(everyone))
-            base |= feature_columns(history, snapshots, reasons.extra_features if reasons else [])
+            base |= feature_columns(history, snapshots, reasons.extra_features if reasons else [], base)
             later = inputs.changes(history, snapshots, contracts)
             columns = [*self.predictor(base, len(snapshots), later), *self.reader.carried(history, snapshots)]
             scores, worth = side_by_side([*history.frame(snapshots), *columns]), self.reader.worth
