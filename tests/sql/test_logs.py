@@ -134,6 +134,8 @@ def test_awkward_names_and_values_are_plain_text(engine):
         "amount": "days_ago",
         "product": "x",
     }
+    if engine.dialect == "bigquery":  # which allows no punctuation in a column's name
+        names |= {"customer": "who", "event": "what"}
     spelled = pl.Series([events[step**2 % 97 % len(events)] for step in range(len(ROWS))])
     frame = ROWS.drop("invoice").with_columns(event=spelled, product=spelled.reverse()).rename(names)
     log = fw.read_events(
@@ -147,6 +149,5 @@ def test_awkward_names_and_values_are_plain_text(engine):
     ]
     terms = linear(one.name for one in [*features, *levels])
     model = model_of(log_inputs(log, fw.Churn("7d"), [*features, latest]), terms, derived=levels)
-    engine.load("fw_events", frame)
-    found = engine.run(model.to_sql(engine.dialect, "fw_events", at="2024-03-01"))
+    found = engine.run(model.to_sql(engine.dialect, engine.table("fw_events", frame), at="2024-03-01"))
     assert_same_scores(found, model.score(log, at="2024-03-01"))

@@ -95,8 +95,8 @@ def test_codes_steps_and_dates_with_unseen_and_missing_values(engine):
 
 
 def test_a_model_beyond_the_limits_of_one_join_or_sum(engine):
-    if engine.dialect == "spark":
-        pytest.skip("Spark has neither limit")
+    if engine.dialect in ("spark", "bigquery", "snowflake"):
+        pytest.skip("This engine has neither limit")
     rng, names = np.random.default_rng(0), [f"v{number}" for number in range(70)]
     frame = pl.DataFrame({"id": range(20)} | {name: rng.integers(0, 5, 20) / 10 for name in names})
     derived, tallies = tallied({name: frame[name].to_numpy() for name in names}, *((name,) for name in names))

@@ -113,7 +113,8 @@ def _add_trees(
         at = np.empty(stop - start, np.int32)
         for tree in range(len(roots)):
             node = roots[tree]
-            at[:] = node
+            for row in range(len(at)):  # assigning to a slice takes seconds to compile
+                at[row] = node
             while reads[node] != LEAF:
                 x, low, high = block[reads[node], start:stop], left[node], right[node]
                 _move(at, np.int32(node), x, thresholds[node], missing_left[node], low, high)

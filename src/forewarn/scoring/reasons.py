@@ -15,9 +15,9 @@ from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns, Step
 from forewarn.parallel import kernel
 from forewarn.scoring.topics import plainness, sources_of, topics_of
-from forewarn.scoring.wording import Figure, Phrase, Wording, Wordings, levels_of, plain_features
+from forewarn.scoring.wording import Figure, Phrase, Wording, Wordings, plain_features
 
-__all__ = ["LEAST_CONTRIBUTION", "Reasons", "levels_of", "warning_signs"]
+__all__ = ["LEAST_CONTRIBUTION", "Reasons", "warning_signs"]
 
 LEAST_CONTRIBUTION = 0.02
 """A topic that raises the odds, or an amount, by less than about 2% is no reason."""

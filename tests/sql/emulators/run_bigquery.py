@@ -32,11 +32,13 @@ def field(column):
 
 
 def load(name, path):
-    client.delete_table(f"app.{name}", not_found_ok=True)
-    client.create_table(bigquery.Table(f"test.app.{name}", list(map(field, pq.read_schema(path)))))
+    client.delete_table(f"app.{name}", not_found_ok=True, retry=None)
+    client.create_table(
+        bigquery.Table(f"test.app.{name}", list(map(field, pq.read_schema(path)))), retry=None
+    )
     with open(path, "rb") as file:  # noqa: PTH123
         settings = bigquery.LoadJobConfig(source_format="PARQUET")
-        client.load_table_from_file(file, f"app.{name}", job_config=settings).result()
+        client.load_table_from_file(file, f"app.{name}", job_config=settings, num_retries=0).result()
 
 
 def run(statements, path):

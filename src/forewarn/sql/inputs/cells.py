@@ -80,7 +80,8 @@ class Cells:
             )
         if zone and zone_name(zone) != "UTC":
             raise InputError(
-                f"SQLite cannot convert times to {zone}. Train with --timezone UTC, or choose another --dialect."
+                f"SQLite cannot convert times to {zone}. Train with --timezone UTC, or choose another "
+                "--dialect."
             )
         # Other engines fail by themselves on what is not a time.
         blank = dialect.among(dialect.fill("LOWER(TRIM(COALESCE(x, '')))", cell), NO_VALUE)

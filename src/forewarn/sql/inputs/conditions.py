@@ -16,7 +16,7 @@ from forewarn.sql.syntax.expressions import Sql
 def condition(
     cells: Cells, text: str, columns: Sequence[str], timezone: str = "UTC", zoned: Sequence[str] = ()
 ) -> Sql:
-    """The condition over the user's table. `columns` are its known names, and `zoned` those with a time zone."""
+    """The condition over the user's table. `columns` are its known names, of which `zoned` have a zone."""
     dialect, tree = cells.dialect, exp.paren(parse_condition(text, "--where"))
     for division in tree.find_all(exp.Div):
         division.set("typed", False)

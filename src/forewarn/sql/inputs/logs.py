@@ -50,7 +50,11 @@ class LogQuery:
         """The base columns with these `names`, and the `extra` features."""
         inputs, target, features = self.inputs, self.inputs.target, [*self.inputs.using(names), *extra]
         subscribed, spent = self._worth_from(worth, customers)
-        measures = self._measures([*features, *spent])
+        measures, current = self._measures([*features, *spent]), None
+        if schema := inputs.subscriptions:
+            table = self._tables[schema.name].table
+            current = CurrentSubscriptions(self.stages, schema, table, self._cutoff, self._names, subscribed)
+            measures.sizes = current.columns()
         columns = {feature.name: measures.value(feature).sql for feature in features}
         money = _usual_total(measures, target, *spent) if spent else None
         written = named(self.dialect.form("least", column(AS_WRITTEN)), AS_WRITTEN)
@@ -67,12 +71,9 @@ class LogQuery:
             found = list(map(column, lookups[-1].columns))
             columns |= {described.name: value for described, value in zip(attributes.columns, found)}
             money = found[-1] if listed else money
-        current = None
-        if schema := inputs.subscriptions:
-            table = self._tables[schema.name].table
-            current = CurrentSubscriptions(self.stages, schema, table, self._cutoff, self._names, subscribed)
+        if current:
             lookups.append(current.lookup)
-            columns |= {name: value for name, value in current.columns().items() if name in names}
+            columns |= {name: value for name, value in measures.sizes.items() if name in names}
             money = current.worth if subscribed else money
         stage = self.stages.joined(stage, "customers", "All that is known of each customer", lookups)
         if current and target.kind == "cancel":

@@ -73,6 +73,8 @@ class Measures:
     ) -> None:
         self.stages, self.dialect, self.names = stages, stages.dialect, names
         self._details, self._time_of_day = details, time_of_day
+        self.sizes: dict[str, Sql] = {}
+        """The base columns of the subscriptions, by which some features are divided."""
         self._events = _Rollup(events)
         self._others: dict[object, _Rollup] = {}
         self._aliases: dict[Feature, str] = {}
@@ -94,6 +96,9 @@ class Measures:
 
     def or_zero(self, value: Operand) -> Operand:
         return Operand(self.dialect, self.dialect.fill("COALESCE(x, 0)", value.sql))
+
+    def size(self, name: str) -> Operand:
+        return Operand(self.dialect, self.sizes[name].copy())
 
     def exp(self, value: Operand) -> Operand:
         return Operand(self.dialect, self.dialect.fill("EXP(x)", value.sql))

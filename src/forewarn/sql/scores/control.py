@@ -4,7 +4,7 @@ No engine has that hash, nor unsigned 64-bit arithmetic that wraps. So a hash is
 32 bits, and no product here passes 63 bits.
 """
 
-from forewarn.sql.scores.chain import Chain
+from forewarn.sql.syntax.chain import Chain
 from forewarn.sql.syntax.expressions import Dialect, Sql, column, named
 from forewarn.sql.syntax.stages import Lookup, select
 

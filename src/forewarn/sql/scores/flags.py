@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from forewarn.fitted.rule import Rule
-from forewarn.sql.scores.chain import Chain
+from forewarn.sql.syntax.chain import Chain
 from forewarn.sql.syntax.expressions import Dialect, Sql
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from sqlglot import exp
 
-from forewarn.columns.durations import format_duration
+from forewarn.columns.durations import DAY, format_duration
 from forewarn.outcomes.definitions import Target
-from forewarn.sql.scores.chain import Chain
+from forewarn.sql.syntax.chain import Chain
 from forewarn.sql.syntax.expressions import Sql, column
 from forewarn.sql.syntax.stages import Base, Stages, everything, select
 
@@ -15,10 +15,11 @@ _ACCUMULATED = {"total": "x + y", "churn": "x * y"}
 _BY_THEN = "1 - (1 - x) * (1 - y)"
 
 
-def stacked(stages: Stages, base: Base) -> tuple[str, dict[str, Sql], Sql]:
+def stacked(stages: Stages, base: Base, target: Target) -> tuple[str, dict[str, Sql], Sql]:
     """A stage with a row for each customer and interval, its base columns, and the interval's number."""
     dialect, columns = stages.dialect, dict(base.columns)
-    numbers = stages.constants("intervals", "", [_INTERVAL], [(n,) for n in range(len(base.later) + 1)])
+    ends = [(place, horizon / DAY) for place, horizon in enumerate(target.horizons)]
+    numbers = stages.constants("intervals", "", [_INTERVAL, "days"], ends)
     body = select([everything(), column(_INTERVAL, numbers)], base.stage)
     body.set("joins", [exp.Join(this=exp.table_(numbers), kind="CROSS")])
     for name in base.later[0]:

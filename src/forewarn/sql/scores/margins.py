@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Additive
 from forewarn.fitted.row_summaries import STATISTICS
-from forewarn.scoring.reasons import levels_of
-from forewarn.sql.scores.chain import Chain
+from forewarn.scoring.wording import levels_of
 from forewarn.sql.scores.codes import Codes
 from forewarn.sql.scores.effects import effect
 from forewarn.sql.scores.row_statistics import row_statistics
 from forewarn.sql.scores.trees import tree_sums
+from forewarn.sql.syntax.chain import Chain
 from forewarn.sql.syntax.expressions import Sql, total
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from sqlglot import exp
 
 from forewarn.fitted.model import FittedModel
-from forewarn.sql.scores.chain import Chain
+from forewarn.sql.syntax.chain import Chain
 from forewarn.sql.syntax.expressions import Dialect, Sql, total
 from forewarn.tasks import task_of
 

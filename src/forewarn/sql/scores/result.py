@@ -7,13 +7,13 @@ from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.rule import Rule
 from forewarn.scoring.reasons import Reasons
-from forewarn.sql.scores.chain import Chain
 from forewarn.sql.scores.control import control
 from forewarn.sql.scores.flags import flagged
 from forewarn.sql.scores.horizons import by_horizon, stacked
 from forewarn.sql.scores.margins import margins
 from forewarn.sql.scores.outputs import predictions
 from forewarn.sql.scores.reasons import reason_columns
+from forewarn.sql.syntax.chain import Chain
 from forewarn.sql.syntax.expressions import Sql
 from forewarn.sql.syntax.stages import Base, Stages
 
@@ -32,7 +32,8 @@ def result(
     stages: Stages, model: FittedModel, use: str, base: Base, marks: Marks
 ) -> tuple[str, dict[str, Sql]]:
     """The last stage, and the result's columns over it."""
-    stage, columns, interval = stacked(stages, base) if base.later else (base.stage, base.columns, None)
+    target = model.inputs.target if isinstance(model.inputs, LogInputs) and base.later else None
+    stage, columns, interval = stacked(stages, base, target) if target else (base.stage, base.columns, None)
     chain = Chain(stages, stage)
     identifiers = {name: chain.carry(value, name) for name, value in base.identifiers.items()}
     worth = None if base.worth is None else chain.carry(base.worth, "worth")
@@ -48,8 +49,8 @@ def result(
     told = {name: chain.carry(text, name) for name, text in told.items()}
     chain.keeps_all = False
     scores = chain.replace("scores", "", predictions(chain, model, use, added.values))
-    if interval is not None and key is not None and isinstance(model.inputs, LogInputs):
-        scores |= by_horizon(chain, model.inputs.target, scores, key, interval)
+    if target and interval is not None and key is not None:
+        scores |= by_horizon(chain, target, scores, key, interval)
     score = next(iter(scores.values()))
     if marks.rule:
         scores["flagged"] = flagged(chain, marks.rule, score, worth, list(identifiers.values()))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from forewarn.errors import InputError
-from forewarn.sql.scores.chain import Chain
+from forewarn.sql.syntax.chain import Chain
 from forewarn.sql.syntax.expressions import Sql, total
 
 _HUGE = 1e308

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from forewarn.fitted.trees import LEAF, Trees
-from forewarn.sql.scores.chain import Chain
+from forewarn.sql.syntax.chain import Chain
 from forewarn.sql.syntax.expressions import Dialect, Sql, verbatim
 from forewarn.sql.syntax.statements import in_pieces
 

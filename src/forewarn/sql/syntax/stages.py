@@ -87,7 +87,7 @@ class Stages:
     def constants(
         self, name: str, comment: str, columns: Sequence[str], rows: Sequence[Sequence[str | float]]
     ) -> str:
-        """A stage with the `rows`, of which there must be at least one."""
+        """A stage with the `rows`. There must be at least one and, for BigQuery, at least two columns."""
         heads = [self.dialect.text(quoted(head)) for head in columns]
         renamed = ", ".join(f"column{place} AS {head}" for place, head in enumerate(heads, 1))
         typed = ", ".join(f"{head} {_TYPES[type(cell)]}" for head, cell in zip(heads, rows[0]))

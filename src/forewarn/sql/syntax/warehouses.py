@@ -28,7 +28,7 @@ BIGQUERY = Engine(
 )
 
 _SORTED = "ARRAY_SORT(ARRAY_COMPACT(x))"
-_MIDDLE = f"CAST(GET({_SORTED}, FLOOR((ARRAY_SIZE(ARRAY_COMPACT(x)) - {{}}) / 2)) AS DOUBLE)"
+_MIDDLE = f"CAST({_SORTED}[CAST(FLOOR(GREATEST(ARRAY_SIZE({_SORTED}) - {{}}, 0) / 2) AS INT)] AS DOUBLE)"
 _ZONED = "CAST(CONVERT_TIMEZONE(tz, {}) AS TIMESTAMP_NTZ)"
 
 SNOWFLAKE = Engine(
@@ -45,6 +45,7 @@ SNOWFLAKE = Engine(
         # A boolean cannot be cast to a double, but a variant that holds one can.
         "number": number_in("CAST(x AS TEXT)", "CAST(TO_VARIANT(x) AS DOUBLE)"),
         "canonical": r"REGEXP_REPLACE(x, '^(-?[0-9]+)[.,]0+$', '\\1')",
+        "without zeros": "REGEXP_REPLACE(x, '0+$', '')",
         "hex": "HEX_ENCODE(x)",
         "place in": "CHARINDEX(x, letters)",
         "xor": "BITXOR(x, y)",
