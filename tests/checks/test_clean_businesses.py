@@ -9,6 +9,11 @@ from businesses import CHURN, EXIT, KINDS, SMALL, TIME, accounts, business
 from samples import FEW, day
 
 import forewarn as fw
+from forewarn.api.datasets import dataset_of
+from forewarn.checks.broken_columns import Cells, check_cells
+from forewarn.checks.broken_logs import check_log
+from forewarn.columns.durations import DAY
+from forewarn.fitted.usual import UsualColumn
 
 SEED = 0
 pytestmark = pytest.mark.filterwarnings("ignore::forewarn.InputWarning")
@@ -68,3 +73,22 @@ def test_a_quarterly_mailing_has_not_vanished_in_between():
         log.filter(day(290) > TIME), fw.Exit("cancel", "30d", activity=["order", "visit"]), **SMALL
     )
     assert len(model.score(log, at=day(360)))
+
+
+def test_the_next_version_is_no_renamed_level_but_a_new_name_for_a_device_is():
+    log, _ = business(pace=0.3)
+    device = pl.when(pl.int_range(pl.len()) % 3 == 0).then(pl.lit("phone")).otherwise(pl.lit("laptop"))
+    log = log.with_columns(version=pl.format("v{}x{}", TIME.dt.year(), TIME.dt.quarter()), device=device)
+    inputs = dataset_of(log.filter(day(270) > TIME), EXIT, {"measures": ["latest"]}, 0).inputs
+    names = ["activity_latest_device", "activity_latest_version"]
+    assert set(names) <= {feature.name for feature in inputs.features}
+    check_log(fw.read_events(log), inputs, names, None, inputs.end + 100 * DAY, True)
+    renamed = fw.read_events(log.with_columns(pl.col("device").replace("phone", "mobile")))
+    with pytest.raises(fw.InputError, match="'phone' seems to have been renamed"):
+        check_log(renamed, inputs, names, None, inputs.end + 100 * DAY, True)
+
+
+def test_a_column_with_no_common_level_may_have_one_later():
+    check_cells("'product'", Cells(np.zeros(50), ["lamp"]), UsualColumn(filled=1.0), known=())
+    with pytest.raises(fw.InputError, match="renamed"):
+        check_cells("'product'", Cells(np.zeros(50), ["lamp"]), UsualColumn(1.0, {"desk": 0.9}), ["desk"])

@@ -110,7 +110,9 @@ def check_cells(subject: str, cells: Cells, usual: UsualColumn, known: Collectio
                 f"The column {subject} seems to be in other units: a typical value is {amount(found)}, "
                 f"against {amount(middle)} in training."
             )
-    shares, seen = cells.shares() if usual.levels else {}, set(known)
+    if not usual.levels:
+        return
+    shares, seen = cells.shares(), set(known)
     fresh = sorted((level for level in now.levels if level not in seen), key=lambda level: -shares[level])
     for level, share in sorted(usual.levels.items(), key=lambda pair: -pair[1]):
         gone = share * rows >= _FEWEST_EXPECTED and shares.get(level, 0) <= share / 10

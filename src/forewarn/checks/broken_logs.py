@@ -24,7 +24,8 @@ from forewarn.subscriptions.schema import SubscriptionSchema
 
 _MOST_EVENTS, _MOST_CELLS = 2_000_000, 20_000
 _LATELY, _IN_TRAINING = 7 * DAY, 91 * DAY
-_FEW_CUSTOMERS = 5
+_FEW_CUSTOMERS, _ENOUGH_CUSTOMERS = 5, 30
+_MOST_TURNOVER = 0.1
 _QUIET_WEEKDAY = 0.7
 
 
@@ -79,6 +80,8 @@ def check_log(
             f"This model's labels covered only {percent(usual.labelled)} of the customers, so it was not "
             "tested on the others. To score only customers like those, list them with --rows."
         )
+    if log.census.customers < _ENOUGH_CUSTOMERS:  # the habits of so few say nothing about the export
+        return
     sample = log.sample(min(1.0, _MOST_EVENTS / max(log.census.events, 1)))
     recent, streams = RecentDays(sample, cutoff), {inputs.target.stream, inputs.target.activity}
     streams |= {feature.stream for feature in features}
@@ -136,7 +139,7 @@ def _check_matched(matched: np.ndarray, usual: float, source: str) -> None:
 
 def _matched(sample: EventLog, customers: RawTable, schema: AttributeSchema, cutoff: int) -> np.ndarray:
     """Whether each customer with a recent event has a row in the customer table."""
-    rows = _rows_before(sample, cutoff, _IN_TRAINING)
+    rows = _rows_before(sample, cutoff, 2 * _LATELY)
     keys: pl.Series = sample.customer_keys.gather(np.unique(sample.customer_codes[rows]))
     return keys.is_in(read_keys(customers, customer_column(customers, schema.customer)).implode()).to_numpy()
 
@@ -157,4 +160,12 @@ def _usual_column(sample: EventLog, name: str, rows: np.ndarray) -> UsualColumn:
     """Only the types of event that mostly have the column count, so that the mix of types does not matter."""
     types, filled = sample.type_codes[rows], ~np.isnan(_cells(sample, name, rows).values)
     having = np.bincount(types, filled, len(sample.types)) > np.bincount(types, None, len(sample.types)) / 2
-    return _cells(sample, name, rows[having[types]]).profile(tuple(np.array(sample.types)[having].tolist()))
+    cells = _cells(sample, name, rows[having[types]])
+    usual = cells.profile(tuple(np.array(sample.types)[having].tolist()))
+    if not usual.levels:
+        return usual
+    # Where levels succeed one another, as versions and campaigns do, a new one is no renaming.
+    third = (sample.census.end - sample.census.start) // 3
+    early = _cells(sample, name, _rows_before(sample, sample.census.start + third, third)).shares()
+    later = sum(share for level, share in cells.shares().items() if level not in early)
+    return replace(usual, levels={}) if later > _MOST_TURNOVER else usual
