@@ -7,7 +7,7 @@ from samples import FEW, QUICK, START, day, log_model, shop
 
 import forewarn as fw
 from forewarn.evaluation.drift import profile
-from forewarn.scoring.reasons import warning_signs
+from forewarn.scoring.reasons.choosing import warning_signs
 
 
 @cache

@@ -3,7 +3,7 @@ from samples import log_model, table_model
 
 from forewarn.columns.durations import DAY
 from forewarn.features.measures import ANY, Feature, stream_of, table_stream
-from forewarn.scoring.topics import topics_of
+from forewarn.scoring.reasons.topics import topics_of
 
 
 def topics(model):

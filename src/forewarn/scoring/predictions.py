@@ -12,7 +12,7 @@ from forewarn.fitted.predictors import Columns
 from forewarn.io.outputs import check_distinct
 from forewarn.parallel import spans
 from forewarn.scoring.horizons import further
-from forewarn.scoring.reasons import Reasons
+from forewarn.scoring.reasons.choosing import Reasons
 
 MARKS = ("flagged", "control")
 _CELLS_PER_SLICE = 16_000_000

@@ -12,7 +12,7 @@ from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.rule import Rule
 from forewarn.scoring.predictions import Predictor
-from forewarn.scoring.reasons import Reasons
+from forewarn.scoring.reasons.choosing import Reasons
 from forewarn.sql.inputs.logs import LogQuery
 from forewarn.sql.inputs.sources import matched_names, table_keys
 from forewarn.sql.inputs.tables import table_base

@@ -17,9 +17,9 @@ from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.scorer import Scorer
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.outcomes.horizons import INTERVAL
-from forewarn.scoring.own_names import OwnNames, column_readings
-from forewarn.scoring.topics import SILENCES, Topic, plainness, topics_of
-from forewarn.scoring.wording import SHARES, UNITLESS
+from forewarn.scoring.reasons.own_names import OwnNames, column_readings
+from forewarn.scoring.reasons.topics import SILENCES, Topic, plainness, topics_of
+from forewarn.scoring.reasons.wording import SHARES, UNITLESS
 from forewarn.training.examples import Examples
 from forewarn.workflows.grouping import Grouping, Scale, by_level, by_range
 

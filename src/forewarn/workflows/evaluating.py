@@ -34,9 +34,9 @@ from forewarn.io.sources import FileOptions, RawTable
 from forewarn.logs.reading import Log
 from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.logs import SnapshotReader
-from forewarn.scoring.own_names import column_readings
+from forewarn.scoring.reasons.own_names import column_readings
+from forewarn.scoring.reasons.wording import levels_of
 from forewarn.scoring.watch import steady_columns
-from forewarn.scoring.wording import levels_of
 from forewarn.tasks import task_of
 from forewarn.workflows.reporting import completed
 

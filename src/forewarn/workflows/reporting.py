@@ -19,8 +19,8 @@ from forewarn.fitted.scorer import BASELINE, Scorer
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.horizons import further
-from forewarn.scoring.own_names import OwnNames, column_readings
-from forewarn.scoring.topics import topics_of
+from forewarn.scoring.reasons.own_names import OwnNames, column_readings
+from forewarn.scoring.reasons.topics import topics_of
 from forewarn.training.fitting import Fit
 from forewarn.workflows.drivers import drivers_of
 

@@ -18,7 +18,7 @@ from forewarn.fitted.model import FittedModel, check_takes_worth
 from forewarn.fitted.precision import in_either_precision
 from forewarn.fitted.scorer import Scorer
 from forewarn.progress import announce
-from forewarn.scoring.reasons import warning_signs
+from forewarn.scoring.reasons.choosing import warning_signs
 from forewarn.training.effort import Effort
 from forewarn.training.examples import Examples
 from forewarn.training.fitting import Fit, fit

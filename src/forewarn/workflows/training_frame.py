@@ -14,8 +14,8 @@ from forewarn.io.raw import RawTable
 from forewarn.logs.log import Log
 from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.logs import SnapshotReader
+from forewarn.scoring.reasons.wording import levels_of
 from forewarn.scoring.tables import identifiers_in
-from forewarn.scoring.wording import levels_of
 from forewarn.workflows.feature_table import as_columns, label_columns
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Additive
 from forewarn.fitted.row_summaries import STATISTICS
-from forewarn.scoring.wording import levels_of
+from forewarn.scoring.reasons.wording import levels_of
 from forewarn.sql.scores.codes import Codes
 from forewarn.sql.scores.effects import effect
 from forewarn.sql.scores.row_statistics import row_statistics

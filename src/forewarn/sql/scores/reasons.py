@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from sqlglot import exp
 
-from forewarn.scoring.reasons import LEAST_CONTRIBUTION, Reasons
-from forewarn.scoring.wording import Figure, Phrase, levels_of
+from forewarn.scoring.reasons.choosing import LEAST_CONTRIBUTION, Reasons
+from forewarn.scoring.reasons.wording import Figure, Phrase, levels_of
 from forewarn.sql.scores.effects import effect
 from forewarn.sql.syntax.chain import Chain
 from forewarn.sql.syntax.expressions import Sql, total

@@ -6,7 +6,7 @@ from forewarn.errors import InputError
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.rule import Rule
-from forewarn.scoring.reasons import Reasons
+from forewarn.scoring.reasons.choosing import Reasons
 from forewarn.sql.scores.control import control
 from forewarn.sql.scores.flags import flagged
 from forewarn.sql.scores.horizons import by_horizon, stacked

@@ -16,8 +16,8 @@ from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.outputs import as_text
-from forewarn.scoring.own_names import OwnNames, column_readings, window_words
-from forewarn.scoring.topics import SILENCES
+from forewarn.scoring.reasons.own_names import OwnNames, column_readings, window_words
+from forewarn.scoring.reasons.topics import SILENCES
 
 _COUNTS = ("count", "active_days", "orders")
 SHARES = ("day_share", "regularity")

@@ -16,7 +16,7 @@ from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.row_summaries import STATISTICS
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.outcomes.horizons import INTERVAL
-from forewarn.scoring.own_names import OwnNames, is_update
+from forewarn.scoring.reasons.own_names import OwnNames, is_update
 
 SILENCES = ("recency", "overdue")
 _PLAINEST_FIRST = ("count", "active_days", "orders", "recency", "sum", "mean", "latest", "tenure", "gap_mean")

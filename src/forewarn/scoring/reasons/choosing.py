@@ -14,8 +14,8 @@ from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns, Step
 from forewarn.parallel import kernel
-from forewarn.scoring.topics import plainness, sources_of, topics_of
-from forewarn.scoring.wording import Figure, Phrase, Wording, Wordings, plain_features
+from forewarn.scoring.reasons.topics import plainness, sources_of, topics_of
+from forewarn.scoring.reasons.wording import Figure, Phrase, Wording, Wordings, plain_features
 
 __all__ = ["LEAST_CONTRIBUTION", "Reasons", "warning_signs"]
 
