@@ -26,7 +26,7 @@ CANCELLED = LOG.filter(event_type="cancel").select("customer_id", ended=TIME)
     ids=["status", "lifetime total", "days idle", "tier"],
 )
 def test_a_figure_of_today_on_every_event(leak):
-    log = LOG.with_columns(extra=leak)
+    log = LOG.filter(pl.col("event_type") != "cancel").with_columns(extra=leak)
     with pytest.raises(fw.InputError, match="Likely leak: 'extra'"):
         fw.train(log, CHURN, **SMALL)
     assert fw.train(log, CHURN, keep="extra", **SMALL).results.auc > 0.5

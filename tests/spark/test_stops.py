@@ -2,7 +2,7 @@
 
 import polars as pl
 import pytest
-from businesses import EXIT, SMALL, accounts, business
+from businesses import EXIT, SMALL, TIME, accounts, business
 from samples import FEW
 
 import forewarn as fw
@@ -10,7 +10,9 @@ import forewarn as fw
 
 def test_a_renamed_exit(spark):
     log, _ = business()
-    renamed = log.with_columns(pl.col("event_type").replace("cancel", "quit"))
+    renamed = log.with_columns(
+        pl.col("event_type").replace("cancel", "quit"), TIME.dt.replace_time_zone("UTC")
+    )
     with pytest.raises(fw.InputError, match="'cancel' has all but vanished"):
         fw.train(log, EXIT, **SMALL).score(spark.createDataFrame(renamed.to_arrow()))
 

@@ -10,8 +10,10 @@ from forewarn.checks.attributes import AttributeChecks, LogAttributes
 from forewarn.checks.returns import check_leavers_stay_gone, check_schedule
 from forewarn.checks.today import Today
 from forewarn.datasets.cohort import Cohort
+from forewarn.errors import InputError
 from forewarn.findings.figures import percent
 from forewarn.logs.history import Snapshots
+from forewarn.logs.idle_rows import hidden_leavers
 from forewarn.training.examples import Examples
 
 _MOST_TODAY, _CUTOFFS_TO_COMPARE = 50_000, 6
@@ -25,6 +27,10 @@ def check_cohort(cohort: Cohort, answers: Answers) -> None:
         check_leavers_stay_gone(history, target)
     if not answers.force and target.kind == "churn":
         check_schedule(history, target)
+    if not answers.force and target.kind in ("churn", "event"):
+        counted = list(filter(target.stream.holds, history.log.types))
+        if hidden := hidden_leavers(history.log, counted, target.horizon, answers.keep):
+            raise InputError(hidden)
     attributes = LogAttributes(history, labelled.snapshots)
     if not (features := attributes.features):
         return
