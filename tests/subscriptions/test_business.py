@@ -150,3 +150,20 @@ def test_usage_is_also_measured_per_seat():
     seats = t["subscriptions"].filter(account_id=row[KEY]).sort("start_date")["seats"][-1]
     ages = (row["cutoff"] - times).dt.total_seconds() / 86_400
     assert row[name] == pytest.approx((0.5 ** (ages / half_life)).sum() / seats, rel=1e-4)
+
+
+def test_spark_scores_as_one_machine_does(spark):
+    t = business()
+    usage = spark.createDataFrame(
+        t["usage"].to_arrow(), "user_id long, timestamp timestamp_ntz, action string"
+    )
+    found = pl.from_arrow(model().score(tables(t | {"usage": usage})).toArrow())
+    same_scores(found, model().score(tables(t)), KEY)
+
+
+def test_users_are_counted_and_never_named():
+    names = fw.window_features(tables(business()), TRAINED, customer=KEY).columns
+    assert {name.split("_user_id")[0] for name in names if "user_id" in name} == {
+        "usage_distinct",
+        "usage_per_distinct",
+    }

@@ -153,3 +153,12 @@ def test_cancelling_needs_subscriptions():
     log = pl.DataFrame({"customer_id": [1, 1], "timestamp": [datetime(2024, 1, 1), datetime(2024, 5, 1)]})
     with pytest.raises(fw.InputError, match="table of subscriptions"):
         fw.train(log, fw.Cancel("7d"))
+
+
+def test_a_table_alone_ends_at_its_last_start_or_notice_and_never_at_a_planned_end():
+    rows = [Row(n, n, 400, NEVER, 1.0, "pro", None) for n in range(30)] + [
+        Row(30, 0, 90, 40, 1.0, "pro", None)
+    ]
+    with pytest.warns(fw.InputWarning, match="30 later ends"):
+        found = fw.window_features(fw.Subscriptions(frame_of(rows), notice="notice"), measures="recency")
+    assert found["cutoff"].dt.date().unique().to_list() == [day(41)]

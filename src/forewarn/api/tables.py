@@ -8,7 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from forewarn.api.data import open_log, open_table
-from forewarn.errors import InputError, listing
+from forewarn.columns.dates import format_time
+from forewarn.errors import InputError, listing, warn
 from forewarn.io.options import FileOptions
 from forewarn.logs.log import Log
 from forewarn.logs.tables import Events
@@ -49,7 +50,10 @@ class Tables:
         given = tables[name] if name in names else Subscriptions(tables[name])
         contracts = _contracts(name, given, spec, saved)
         starts = Events(
-            contracts.starts, customer=contracts.schema.customer, time=contracts.schema.start, scheduled=True
+            contracts.as_events(len(tables) == 1),
+            customer=contracts.schema.customer,
+            time=contracts.schema.start,
+            scheduled=True,
         )
         return cls(
             tables | {name: starts},
@@ -61,6 +65,13 @@ class Tables:
         log = open_log(self.events, **reading)
         if log.census.faults and not force:
             raise InputError(f"{log.census.faults[0]} To go on all the same, use --force.")
+        alone = self.contracts if self.contracts and len(self.events) == 1 else None
+        if alone and reading.get("until") is None and (planned := alone.ends_after(log.census.end)):
+            warn(
+                f"Nothing in {alone.schema.name!r} starts after {format_time(log.census.last_event)}, so "
+                f"that is taken for today, and the {planned:,} later ends for planned ones. If the table "
+                "was exported later, give that date with --until."
+            )
         return log
 
 

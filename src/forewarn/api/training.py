@@ -44,8 +44,9 @@ def effort_of(spec: dict[str, Any]) -> Effort:
     for kind, group in _ONLY_FOR.items():
         for name in part(spec, group) if model not in ("auto", kind) else ():
             raise InputError(f"{flag(name)} is for the {kind} model, and --model is {model}. Leave it out.")
-    rule = rule_from(**part(spec, groups.Flagging))
-    return Effort(**part(spec, Effort) | {"rule": rule, "budget": parse_seconds(spec.get("budget"))})
+    settings = part(spec, Effort)
+    settings.update(rule=rule_from(**part(spec, groups.Flagging)), budget=parse_seconds(spec.get("budget")))
+    return Effort(**settings)
 
 
 def report_beside(model: Any) -> Path:

@@ -43,7 +43,8 @@ def demo(
     from forewarn.api.demo import FILES
 
     with Run(options) as run:
-        results = fw.demo(out, **run.keywords | {"business": business}).results
+        run.keywords["business"] = business
+        results = fw.demo(out, **run.keywords).results
         run.show_results(results, {kind: out / name for kind, name in FILES[business].items()})
 
 

@@ -161,8 +161,8 @@ def _inputs(
         {name: rate * census.events / len(cohort.history.times) for name, rate in rates.items()},
         usual_log(
             cohort.history.log,
-            table and table.raw,
-            table and table.schema,
+            table.raw if table else None,
+            table.schema if table else None,
             labelled_share(cohort),
             cohort.contracts,
         ),

@@ -47,6 +47,8 @@ class Menu:
     edges: list[int]
     horizon: int
     lookback: int
+    keys: Collection[str] = ()
+    """The text columns that identify a user. They are counted, but their values say nothing of others."""
     habits: bool = True
     """Whether the events' timing is of interest, as it is not where they only fill in a column."""
 
@@ -79,7 +81,12 @@ class Menu:
         if measure == "orders":
             return [self.order] if self.order else []
         if measure in TEXTS or measure == "per_distinct":
-            return self.texts if stream == self.streams[0] else []
+            counted = measure.endswith("distinct")
+            return [
+                text
+                for text in self.texts
+                if stream == self.streams[0] and (counted or text not in self.keys)
+            ]
         if measure == "share":
             return [None] if stream not in self.streams else []
         return self.values if measure in STATISTICS else [None]
@@ -100,8 +107,9 @@ def menus_for(
     edges = _default_edges(horizon, span) if windows is None else _given_edges(windows)
     counts = census.type_counts
     commonest = sorted(counts, key=lambda name: (-counts[name], name))
+    keys = [table.column_name(key) for table in schema.tables if table.link for key in table.link.on]
     if any(table.name for table in schema.tables):
-        overall = Menu([activity], [], [], [], None, edges, horizon, lookback)
+        overall = Menu([activity], [], [], [], None, edges, horizon, lookback, keys)
         return [
             overall,
             *(menu for table in schema.tables for menu in _table_menus(overall, table, commonest)),
@@ -110,7 +118,7 @@ def menus_for(
     streams = types if not repeats and len(types) == 1 else list(dict.fromkeys([activity, ANY]))
     others = [stream for stream in types if stream not in streams]
     values, texts = sorted(schema.values), sorted(schema.texts)
-    return [Menu(streams, others, values, texts, schema.order, edges, horizon, lookback)]
+    return [Menu(streams, others, values, texts, schema.order, edges, horizon, lookback, keys)]
 
 
 def _table_menus(overall: Menu, table: TableSchema, commonest: list[str]) -> Iterator[Menu]:

@@ -112,14 +112,16 @@ def feature_columns(
     return {feature.name: column for feature, column in zip(features, block)}
 
 
-def feature_frame(history: History, snapshots: Snapshots, features: Sequence[Feature]) -> pl.DataFrame:
+def feature_frame(
+    history: History, snapshots: Snapshots, features: Sequence[Feature], sizes: Sizes | None = None
+) -> pl.DataFrame:
     """Counts are integers, levels are text, and a missing value is null."""
     whole = sum(feature.measure in _WHOLE_NUMBERS for feature in features)
     # Two large blocks get huge pages from the system, where hundreds of small arrays would not.
     integers = iter(np.empty((whole, len(snapshots)), np.int32))
     floats = iter(np.empty((len(features) - whole, len(snapshots))))
     out: list[Any] = [next(integers if feature.measure in _WHOLE_NUMBERS else floats) for feature in features]
-    fill(history, snapshots, features, out)
+    fill(history, snapshots, features, out, sizes)
 
     def series(feature: Feature, values: np.ndarray) -> pl.Series:
         column = pl.Series(feature.name, values, nan_to_null=feature.measure not in ("sum", "rate"))

@@ -26,7 +26,7 @@ class Labelled:
     later: tuple[np.ndarray, ...] = ()
     """The labels at each further horizon. Those of a window that runs past the log's end mean nothing."""
 
-    def __getitem__(self, rows: np.ndarray) -> "Labelled":
+    def __getitem__(self, rows: np.ndarray | slice) -> "Labelled":
         later = tuple(labels[rows] for labels in self.later)
         return Labelled(self.snapshots[rows], self.labels[rows], self.days_to_outcome[rows], later)
 

@@ -1,6 +1,7 @@
 """A simulated subscription business, as the six tables that it would export."""
 
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -90,7 +91,7 @@ class _Business:
     def _chance(self, chance: float | np.ndarray) -> np.ndarray:
         return np.asarray(self.rng.random(self.count) < chance)
 
-    def _record(self, table: str, who: np.ndarray, **columns: object) -> None:
+    def _record(self, table: str, who: np.ndarray, **columns: Any) -> None:
         self.records[table].append(pl.DataFrame({"account_id": who}).with_columns(**columns))
 
     def _open(self, chosen: np.ndarray, week: int, trial: bool = False) -> None:

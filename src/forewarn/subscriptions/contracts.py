@@ -32,13 +32,26 @@ class Contracts:
     ) -> None:
         self.raw, self.source_rows, self.schema, self.options = raw, rows, schema, options
 
-    @property
-    def starts(self) -> pl.DataFrame:
-        """The rows as events, which put their customers in the log."""
-        customers = self.raw.frame[self.raw.find(self.schema.customer)]
-        return pl.DataFrame(
-            [customers, self.source_rows["start"].cast(pl.Datetime("us")).alias(self.schema.start)]
+    def as_events(self, alone: bool) -> pl.DataFrame:
+        """The starts, which put their customers in the log.
+
+        Where the table is `alone`, its notices come too, since they also show how recent the export is.
+        """
+        schema, rows = self.schema, self.source_rows
+        events = pl.DataFrame(
+            [self.raw.frame[self.raw.find(schema.customer)], rows["start"].alias(schema.start)]
         )
+        if alone:
+            given = (rows["notice"] != NEVER) & (rows["notice"] > rows["start"])
+            events = pl.concat(
+                [events, events.with_columns(rows["notice"].alias(schema.start)).filter(given)]
+            )
+        return events.with_columns(events[schema.start].cast(pl.Datetime("us")))
+
+    def ends_after(self, time: int) -> int:
+        """How many rows end at or after a time, with no notice to say that the end is planned."""
+        rows = self.source_rows
+        return int(((rows["end"] >= time) & (rows["end"] != NEVER) & (rows["notice"] == NEVER)).sum())
 
     def column(self, name: str) -> str | None:
         """The column that the user means by a name, with or without the table's before it."""

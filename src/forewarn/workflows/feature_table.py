@@ -13,7 +13,7 @@ from forewarn.datasets.cohort import Cohort, Labeller
 from forewarn.datasets.from_log import Beside, LogChoices
 from forewarn.errors import warn
 from forewarn.features.attributes import Attributes, AttributeSchema, customer_column
-from forewarn.features.candidates import every_feature, likeliest_features, menus_for
+from forewarn.features.candidates import every_feature, likeliest_features, menus_for, relative_features
 from forewarn.features.compute import feature_frame
 from forewarn.features.measures import Feature
 from forewarn.fitted.predictors import Columns
@@ -59,6 +59,8 @@ class FeatureTable:
             menus = menus_for(log, target.horizon, windows, target.activity)
         default = windows is None and measures is None
         features = likeliest_features(menus, _DEFAULT_FEATURES) if default else every_feature(menus, measures)
+        if default and beside.contracts:
+            features += relative_features(menus, beside.contracts.schema.sizes)
         if beside.customers:
             attributes = _attributes(log, beside.customers, choices, beside.drop, cutoffs[0])
         check_distinct([log.schema.customer, "cutoff", "label", "days_to_outcome"])
@@ -71,20 +73,24 @@ class FeatureTable:
         snapshots = labelled.snapshots if labelled else history.everyone(self.cutoffs)
         size = _CELLS_PER_SLICE // len(self.features) if sliced else len(snapshots) + 1
         for rows in spans(len(snapshots), size) or [slice(0)]:
-            frame = feature_frame(history, snapshots[rows], self.features)
-            added = self._beside(history, snapshots[rows])
+            own = (
+                self.contracts.at(history.keys(snapshots[rows]), snapshots.cutoffs[rows])
+                if self.contracts
+                else {}
+            )
+            frame = feature_frame(history, snapshots[rows], self.features, own)
+            added = self._beside(history, snapshots[rows], own)
             if labelled and self.labeller:
                 added += label_columns(labelled[rows], self.labeller.target, part.census.labelled_until)
             check_distinct([*frame.columns, *(column.name for column in added)])
             yield frame.hstack(added)
 
-    def _beside(self, history: History, snapshots: Snapshots) -> list[pl.Series]:
-        columns: list[pl.Series] = []
-        for side in filter(None, (self.attributes, self.contracts)):
-            described = side.columns if isinstance(side, Attributes) else side.schema.columns
-            levels = {column.name: column.levels for column in described if column.categorical}
-            columns += as_columns(side.at(history.keys(snapshots), snapshots.cutoffs), levels)
-        return columns
+    def _beside(self, history: History, snapshots: Snapshots, own: Columns) -> list[pl.Series]:
+        described = list(self.contracts.schema.columns if self.contracts else ())
+        if self.attributes:
+            described += self.attributes.columns
+            own = {**own, **self.attributes.at(history.keys(snapshots), snapshots.cutoffs)}
+        return as_columns(own, {column.name: column.levels for column in described if column.categorical})
 
     def over(self, log: Log, sliced: bool) -> Iterator[pl.DataFrame]:
         for part in log.parts():
