@@ -80,3 +80,12 @@ def test_a_small_table_that_runs_ahead_does_not_move_the_end():
     census = read_events({"usage": usage, "bills": business(daily=20, days=123)}).census
     assert (census.end, census.faults) == (read_events(usage).census.end, ())
     assert "of the table 'bills'" in census.notes[0]
+
+
+def test_gaps_that_are_many_or_yearly_are_told_briefly():
+    day = pl.col("time").dt.ordinal_day()
+    many = read_events(business(daily=20, days=300).filter(day % 50 < 44)).census
+    assert (len(many.outages), len(many.notes)) == (6, 4)
+    assert "3 more" in many.notes[-1]
+    (note,) = read_events(business(daily=20, days=1000).filter(~day.is_between(200, 230))).census.notes
+    assert "3 stretches that recur yearly" in note

@@ -59,3 +59,8 @@ def test_the_remedy_keeps_rows_with_no_status():
     rows = WEEKS.filter(pl.col("since") < 4).select("user", "date", status=either(GONE, "failed", None))
     where = re.search('--where "(.*)"', message(rows, status="status"))[1]
     assert read_events(rows, where=where).census.events == rows["status"].null_count()
+
+
+def test_a_final_cancellation_is_the_customers_own_act():
+    assert message(WEEKS.filter(pl.col("since") < 2), event=either(GONE, "cancel", "login")) is None
+    assert "'cancel'" in message(WEEKS, event=either(GONE, "cancel", "login"))

@@ -60,7 +60,8 @@ def hidden_leavers(
 def _suspects(
     log: EventLog, rows: np.ndarray, counted: Collection[str], keep: set[str]
 ) -> Iterator[_Suspect]:
-    if undone := [name for name in counted if _UNDONE.search(name.rpartition(".")[2])]:
+    undone = [name for name in counted if _UNDONE.search(name.rpartition(".")[2])]
+    if undone := [name for name in undone if not _is_an_exit(log, name)]:
         chosen = np.array([name in undone for name in log.types])[log.type_codes]
         yield _Suspect(chosen, f"of the type {_either(undone)}", "Name the real activity with --activity")
     for name in [
@@ -97,6 +98,14 @@ def _where(log: EventLog, rows: np.ndarray, name: str, state: str, test: str) ->
     test += f" or {column} is null" if blanks.any() else ""
     option = f"where= on the table {table!r}:" if table else "--where"
     return _Suspect(rows, f"whose {name!r} {state}", f'Leave them out with {option} "{column} {test}"')
+
+
+def _is_an_exit(log: EventLog, event_type: str) -> bool:
+    """Whether it is a cancellation that customers make about once, which is their own last act."""
+    if "cancel" not in event_type.lower():
+        return False
+    customers = log.customer_codes[log.type_codes == log.types.index(event_type)]
+    return len(customers) <= 1.2 * len(np.unique(customers))
 
 
 def _either(levels: list[str]) -> str:

@@ -9,6 +9,8 @@ from forewarn.logs.extent.gaps import last_day_is_partial, outages, stops_early,
 from forewarn.logs.extent.trickle import hours_before_trickle, is_missed
 from forewarn.logs.schema import TableSchema
 
+_MOST_NAMED = 3
+
 
 class Extent:
     """The stretch of time that a log can be trusted for, and what is odd about each table's times."""
@@ -49,11 +51,7 @@ class Extent:
     @property
     def notes(self) -> list[str]:
         notes = [_stray_note(name, strays) for name, strays in self.strays.items() if len(strays)]
-        notes += [
-            f"There are no events at all from {format_time(start)} to {format_time(end - DAY)} "
-            f"({(end - start) // DAY} days), which looks like an outage or a closure."
-            for start, end in self.outages
-        ]
+        notes += _outage_notes(self.outages)
         if self.labelled_until < self.end:
             notes.append(
                 f"The last day, {format_time(self.labelled_until)}, has far fewer events than usual, so it "
@@ -104,6 +102,25 @@ def _early_stops(tables: Mapping[str, Calendar]) -> list[str]:
         for name, hours in tables.items()
         if stops_early(hours.daily.days, hours.daily.events, open_days)
     ]
+
+
+def _outage_notes(gaps: Sequence[tuple[int, int]]) -> list[str]:
+    """A note for each of the latest few, and one for all those that come at the same time each year."""
+    year = 365 * DAY
+    seasonal = {(a, b) for a, b in gaps for c, d in gaps for by in (year, -year) if a < d + by and c + by < b}
+    odd = [gap for gap in gaps if gap not in seasonal or gap[1] - gap[0] > year]
+    notes = [
+        f"There are no events at all from {format_time(start)} to {format_time(end - DAY)} "
+        f"({(end - start) // DAY} days), which looks like an outage or a closure."
+        for start, end in odd[-_MOST_NAMED:]
+    ]
+    if len(odd) > _MOST_NAMED:
+        notes.append(f"There are {len(odd) - _MOST_NAMED:,} more such gaps before those.")
+    if count := len(gaps) - len(odd):
+        notes.append(
+            f"There are no events in {count:,} stretches that recur yearly, which looks like a closed season."
+        )
+    return notes
 
 
 def _stray_note(table: str, strays: Calendar) -> str:
