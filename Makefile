@@ -51,7 +51,7 @@ bench: .venv/peers .venv/featuretools
 	$(INSTALL) --group $(@F)
 	touch $@
 
-.venv/featuretools: .venv/product
+.venv/featuretools .venv/bigquery .venv/snowflake: .venv/product
 	$(PYTHON) -m venv --without-pip $@
-	$(BIN)/python -m pip --python $@ install --quiet --group featuretools
+	$(BIN)/python -m pip --python $@ install --quiet --group $(@F)
 	touch $@

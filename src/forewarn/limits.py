@@ -4,8 +4,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from forewarn.errors import InputError
 
 LIMITS = {
@@ -29,6 +27,8 @@ def check_limit(what: str, count: int, remedy: str) -> None:
 
 def machine_memory() -> int:
     """The bytes of memory that the machine has, or that its container or service may use."""
+    import psutil
+
     sizes, groups = [psutil.virtual_memory().total], [Path()]
     with suppress(OSError):
         groups += map(Path, re.findall(r"(?m)^\d+:(?:memory)?:/(.+)", _OWN_CGROUPS.read_text()))

@@ -44,10 +44,10 @@ def _compiled(function: Function, fastmath: Any) -> Function:
 @cache
 def thread_count() -> int:
     """The cores that this process or its container may use, at most OMP_NUM_THREADS and NUMBA_NUM_THREADS."""
-    import joblib
+    import polars
 
     stated = re.match(r"[1-9]\d*", os.environ.get("OMP_NUM_THREADS", ""))
-    cores = min(joblib.cpu_count(), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    cores = min(polars.thread_pool_size(), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
     return min(cores, int(stated[0])) if stated else cores
 
 

@@ -115,11 +115,11 @@ def test_the_default_memory_cap_is_half_of_a_containers(own, limit, tmp_path, mo
     assert limits.memory_cap(None) == 256_000_000
 
 
-@pytest.mark.parametrize("variable", ["OMP_NUM_THREADS", "LOKY_MAX_CPU_COUNT"])
-def test_thread_limits_are_respected(variable, monkeypatch):
-    """joblib's count, which the second variable caps, is what knows a container's CPU quota."""
-    monkeypatch.setenv(variable, "1")
-    assert parallel.thread_count.__wrapped__() == 1
+@pytest.mark.parametrize("variable", ["OMP_NUM_THREADS", "POLARS_MAX_THREADS"])
+def test_thread_limits_are_respected(variable):
+    """The size of Polars' pool, which the second variable sets, is what follows a container's CPU quota."""
+    code = "from forewarn.parallel import thread_count; print(thread_count())"
+    assert python("-c", code, **{variable: "1"}).stdout.strip() == b"1"
 
 
 def test_the_command_line_gives_polars_the_same_limit():

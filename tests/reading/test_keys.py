@@ -146,3 +146,14 @@ def test_large_amounts_are_not_unix_times(log):
     seen = int(datetime(2024, 1, 1).timestamp()) + ROW * 9999
     schema = read_events(log.with_columns(seen=seen, revenue=seen, bytes=ROW * 10**7)).schema
     assert (schema.values, schema.ignored) == (("amount", "bytes", "revenue"), ("seen",))
+
+
+@pytest.mark.parametrize("memory", [None, "50kB"])
+def test_an_address_in_mixed_case_is_one_customer(log, memory):
+    address = pl.format(
+        "{}@{}", "customer_id", pl.when(ROW % 3 == 0).then(pl.lit("Shop.com")).otherwise(pl.lit("shop.com"))
+    )
+    log = log.with_columns(customer_id=address, contact=address)
+    found = read_events(log, memory=memory).sample(1)
+    assert (found.census.customers, len(found.customers)) == (60, 60)
+    assert len(found.text("contact")[1]) == log["contact"].n_unique()

@@ -15,8 +15,11 @@ NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n", "(nul
 """What exports write, in lower case, in a cell that has no number, date or identifier."""
 
 
-def canonical_keys(column: pl.Series) -> pl.Series:
-    """Text in which 17850.0 and 17850 are one, and 007 and 7 are not. A blank is null."""
+def canonical_keys(column: pl.Series, identifiers: bool = True) -> pl.Series:
+    """Text in which 17850.0 and 17850 are one, and 007 and 7 are not. A blank is null.
+
+    Among `identifiers`, the case of an e-mail address makes no difference either.
+    """
     if column.dtype.is_integer():
         return column.cast(pl.String)
     text = as_strings(column).str.strip_chars().str.replace(r"^(-?[0-9]+)[.,]0+$", "${1}")
@@ -28,6 +31,8 @@ def canonical_keys(column: pl.Series) -> pl.Series:
         text = text.replace(exact)
     if (text.str.len_bytes() != text.str.len_chars()).any():
         text = text.str.normalize("NFC")  # macOS may store an accent as a character of its own
+    if identifiers and text.str.contains("@", literal=True).any():
+        text = text.str.to_lowercase().zip_with(text.str.contains(r"^[^@\s]+@[^@\s]+\.\w+$"), text)
     return text.replace("", None)
 
 
@@ -59,7 +64,7 @@ class Coded:
 def code_column(column: pl.Series, blanks: list[str] | None = None) -> Coded:
     """Only the distinct values are made canonical. `blanks` are further texts that mean no value."""
     codes, distinct = distinct_values(column)
-    keys = canonical_keys(distinct)
+    keys = canonical_keys(distinct, identifiers=blanks is NO_VALUE)
     if blanks and not column.dtype.is_integer():
         keys = keys.set(keys.str.to_lowercase().is_in(blanks).fill_null(False), None)
     table = pl.DataFrame({"key": keys, "original": distinct}).with_row_index("code")

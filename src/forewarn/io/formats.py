@@ -1,6 +1,7 @@
 """One file of any format as batches of rows."""
 
 import io
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, Protocol
@@ -61,13 +62,20 @@ class Loaded:
 
 
 class Parquet:
-    """Arrow reads it, as Polars rejects zones such as +05:30 and takes Spark's instants for local times."""
+    """A Parquet file. Polars is quicker, but Arrow reads those that come in batches or have unusual types.
+
+    Polars rejects intervals and zones such as +05:30, and takes Spark's INT96 instants for local times.
+    """
 
     def __init__(self, file: DataFile) -> None:
         self._file = file
         with reading(file.name, "Parquet"), self._open() as parquet:
             self._height = parquet.metadata.num_rows
             self._instants = {column.path for column in parquet.schema if column.physical_type == "INT96"}
+            types = map(str, parquet.schema_arrow.types)
+            self._unusual = bool(self._instants) or any(
+                re.search("<|fixed|tz=(?!UTC)", name) for name in types
+            )
             self.head = self._table(parquet.read_row_groups([]), 0)
 
     def size(self, wanted: Wanted) -> int:
@@ -81,7 +89,10 @@ class Parquet:
         rows = self._height and _batch_rows(self.head, wanted, size)
         with reading(self._file.name, "Parquet"), self._open() as parquet:
             names = names or self.head.frame.columns[:1]  # the wanted ones may all be partitions
-            if not rows:
+            if not (rows or self._unusual):
+                frame = pl.read_parquet(self._file.path, columns=names, glob=False, hive_partitioning=False)
+                yield numbered(flatten(frame), self._file.name)
+            elif not rows:
                 yield self._table(parquet.read(names), 0)
             for batch in parquet.iter_batches(rows, columns=names) if rows else ():
                 yield self._table(Table.from_batches([batch]), start)

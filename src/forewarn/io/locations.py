@@ -9,11 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import unquote
 
-import fsspec
 import polars as pl
-from fsspec.implementations.local import LocalFileSystem
 
 from forewarn.errors import InputError
 from forewarn.io.scratch import Scratch
@@ -24,11 +23,29 @@ _TEXT = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".gz", ".bz2", ".xz", "
 _LAKES = {"Delta": ("_delta_log", "*"), "Iceberg": ("metadata", "*.metadata.json"), "Hudi": (".hoodie", "*")}
 
 
+class _Disk:
+    """The local disk, in fsspec's terms. fsspec is slow to import, and its glob skips symbolic links."""
+
+    isdir, isfile = staticmethod(os.path.isdir), staticmethod(os.path.isfile)
+
+    def ls(self, folder: str, _detail: bool) -> list[str]:
+        return [path.name for path in Path(folder).iterdir()]
+
+    def glob(self, pattern: str) -> list[str]:
+        return [Path(path).as_posix() for path in glob.glob(pattern, recursive=True)]  # noqa: PTH207
+
+    def find(self, folder: str) -> list[str]:
+        return [
+            f"{folder}/{p.relative_to(folder).as_posix()}" for p in Path(folder).rglob("*") if p.is_file()
+        ]
+
+
 @dataclass
 class DataFile:
     """One file, which `name` stands for in messages."""
 
-    system: fsspec.AbstractFileSystem
+    system: Any
+    """An fsspec file system, or the local disk."""
     key: str
     name: str
     partition: dict[str, str | None] = field(default_factory=dict)
@@ -37,7 +54,7 @@ class DataFile:
     @cached_property
     def path(self) -> Path:
         """The file on this machine. One in a bucket or a zip is copied here, once."""
-        if isinstance(self.system, LocalFileSystem):
+        if isinstance(self.system, _Disk):
             return Path(self.key)
         self._scratch = Scratch()
 
@@ -85,8 +102,10 @@ def cloud_url(source: object) -> str | None:
     return match and f"{match[1]}://{match[2]}"
 
 
-def cloud_system(url: str) -> tuple[fsspec.AbstractFileSystem, str]:
+def cloud_system(url: str) -> tuple[Any, str]:
     """The file system of a cloud URL, and the key within it."""
+    import fsspec
+
     try:
         return fsspec.url_to_fs(url, use_listings_cache=False)
     except ImportError:
@@ -97,22 +116,20 @@ def list_files(source: str | os.PathLike[str]) -> list[DataFile]:
     """The files of one path, folder, glob or cloud URL. None of them is opened."""
     text = (url := cloud_url(source)) or os.fspath(source)
     with reading(text):
-        system, key = cloud_system(url) if url else (LocalFileSystem(), os.path.expanduser(text))  # noqa: PTH111
-        key = key if url else system._strip_protocol(key)
+        local = Path(os.path.expanduser(text)).as_posix()  # noqa: PTH111 (Path's raises for ~nobody)
+        system, key = cloud_system(url) if url else (_Disk(), local)
         if text and system.isdir(key):
             keys = _data_keys(system, key.rstrip("/"), text)
-        elif system.isfile(key):
-            keys = [key]
         else:
-            # The file system's own glob would pass over symbolic links.
-            found = system.glob(key) if url else glob.glob(key, recursive=True) if text else ()  # noqa: PTH207
-            keys = sorted(filter(system.isfile, map(system._strip_protocol, found)))
+            keys = [key] if system.isfile(key) else sorted(filter(system.isfile, system.glob(key)))
         if not keys:
             raise InputError(f"There is no file at {text}. Check the path.")
-        _refuse_lakes(system, keys)
+        _refuse_lakes(system, keys if url else [Path(key).absolute().as_posix() for key in keys])
     prefix = url.partition("//")[0] + "//" if url else ""
-    here = "" if url or Path(text).is_absolute() else f"{Path.cwd().as_posix()}/"
-    return [DataFile(system, key, prefix + key.removeprefix(here)) for key in keys]
+    return [
+        DataFile(system, key if url else str(Path(key).absolute()), prefix + key.removeprefix("./"))
+        for key in keys
+    ]
 
 
 def data_files(sources: list[str | os.PathLike[str]]) -> list[DataFile]:
@@ -135,13 +152,15 @@ def data_files(sources: list[str | os.PathLike[str]]) -> list[DataFile]:
 def _members(file: DataFile) -> list[DataFile]:
     if not file.start.startswith(b"PK\x03\x04") or file.suffix in WORKBOOKS:
         return [file]
+    import fsspec
+
     with reading(file.name, "a zip"), file.path.open("rb") as archive:
         system = fsspec.filesystem("zip", fo=archive)
         members = [DataFile(system, key, f"{file.name}/{key}") for key in _data_keys(system, "", file.name)]
         return [member for member in members if member.path.stat().st_size]  # unpacked while the zip is open
 
 
-def _data_keys(system: fsspec.AbstractFileSystem, folder: str, name: str) -> list[str]:
+def _data_keys(system: Any, folder: str, name: str) -> list[str]:
     hidden = re.compile(r"(?i)(^|/)([._]|~\$|readme(\.\w+)?$)")
     keys = sorted(
         key for key in system.find(folder) if key[-1] != "/" and not hidden.search(key[len(folder) :])
@@ -153,7 +172,7 @@ def _data_keys(system: fsspec.AbstractFileSystem, folder: str, name: str) -> lis
     return keys
 
 
-def _refuse_lakes(system: fsspec.AbstractFileSystem, keys: list[str]) -> None:
+def _refuse_lakes(system: Any, keys: list[str]) -> None:
     """Such a table keeps the files of its old versions, so reading them all would count rows twice."""
     parents = (PurePosixPath(key).parents[:-1] for key in keys if key.endswith(PARQUET))
     for folder in {str(folder) for above in parents for folder in above if "=" not in folder.name}:
