@@ -22,7 +22,7 @@ def _duckdb(path: Path) -> Work:
 
     query, connection = _model(path).to_sql("duckdb", "events", at=_AT), duckdb.connect()
     connection.read_parquet(str(path)).create_view("events")
-    return lambda: connection.execute(query).pl()
+    return lambda: connection.sql(query).pl()
 
 
 def _score(path: Path) -> Work:

@@ -82,7 +82,7 @@ class Postgres(Engine):
         import psycopg
 
         self.connection = psycopg.connect(url, autocommit=True, prepare_threshold=None)
-        self.connection.execute("SET TimeZone = 'America/Los_Angeles'")
+        self.connection.execute("SET TimeZone = 'America/Los_Angeles'; SET jit = off")
 
     def load(self, name, frame):
         table = f"pg_temp.{quote(name)}"

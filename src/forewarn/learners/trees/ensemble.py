@@ -44,4 +44,4 @@ class Ensemble:
         each = (
             booster.predict(rows, raw_score=True, num_threads=thread_count()) for booster in self.boosters
         )
-        return np.asarray(sum(each)) / len(self.texts)
+        return np.asarray(sum(map(np.asarray, each))) / len(self.texts)

@@ -24,7 +24,7 @@ def condition(
         for like in list(tree.find_all(exp.Like)):
             _match_case(like, text)
     uses = [(column, compared_with(column)) for column in tree.find_all(exp.Column)]
-    readings = []
+    readings: list[tuple[Sql, Sql]] = []
     for column, others in uses:
         name = matching(name_of(column), columns) or name_of(column)
         moments = [other for other in others if other.is_string and ISO_TIME.fullmatch(other.name)]

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from sqlglot.expressions import Select
+
 from forewarn.columns.durations import DAY, HOUR
 from forewarn.features.measures import Feature, Stream, derive
 from forewarn.sql.syntax.expressions import Dialect, Sql, Value, column, named
@@ -77,6 +79,10 @@ class Measures:
         """The base columns of the subscriptions, by which some features are divided."""
         self._events = _Rollup(events)
         self._others: dict[object, _Rollup] = {}
+        self._dates = stages.fresh("dates")
+        """A stage with a row for each customer and day. It is far quicker than counting distinct days."""
+        self._day_marks: dict[object, Sql] = {}
+        self._after_dates: list[tuple[str, str, Select]] = []
         self._aliases: dict[Feature, str] = {}
 
     def value(self, feature: Feature) -> Operand:
@@ -87,7 +93,7 @@ class Measures:
             self._aliases[feature] = self.names.fresh(feature.name)
             rollup.aggregates.append(named(aggregate, self._aliases[feature]))
         value = column(self._aliases[feature])
-        absent_is_zero = feature.measure == "decayed_days"
+        absent_is_zero = feature.measure in ("decayed_days", "active_days")
         return Operand(self.dialect, self.dialect.fill("COALESCE(x, 0)", value) if absent_is_zero else value)
 
     def ratio(self, top: Operand, bottom: Operand) -> Operand:
@@ -112,6 +118,12 @@ class Measures:
 
     def finish(self, extra: Sql, population: Sequence[Sql]) -> tuple[str, list[Lookup]]:
         """A stage with a row for each customer in the population, and what is still to be joined to it."""
+        if self._day_marks:
+            by = [CUSTOMER, DATES_AGO]
+            body = select([*map(column, by), *self._day_marks.values()], self._events.stage, by=by)
+            self.stages.add_as(self._dates, "Each customer's days, and the windows that they count in", body)
+        for name, comment, body in self._after_dates:
+            self.stages.add_as(name, comment, body)
         self._events.aggregates.insert(0, extra)
         measured = self._roll_up(self._events, "measures", "A row for each customer, with their windows")
         lookups = []
@@ -140,6 +152,9 @@ class Measures:
             return self._latest(feature, value), fill(
                 "AVG(CASE WHEN place <= y THEN x END)", value, y=feature.events
             )
+        if measure == "active_days":
+            days = self._others.setdefault("dates", _Rollup(self._dates))
+            return days, fill("COUNT(x)", self._on_day(feature))
         if measure == "gap_std":
             return self._spread(self._days(feature), column("gap"))
         if measure in _OF_DAYS:
@@ -149,7 +164,7 @@ class Measures:
         seen = fill("CASE WHEN inside THEN x END", value, inside=inside)
         if measure == "std":
             return self._spread(self._events, seen)
-        if measure in ("distinct", "active_days"):
+        if measure == "distinct":
             return self._events, self.dialect.form("distinct", seen)
         return self._events, fill(_OF_EVENTS[measure], value, inside=inside, half_life=half_life)
 
@@ -162,14 +177,26 @@ class Measures:
         spread = "SQRT(SUM(POWER(x - mean, 2)) / NULLIF(COUNT(x) - 1, 0))"
         return rollup, self.dialect.fill(spread, value, mean=column(mean))
 
+    def _on_day(self, feature: Feature) -> Sql:
+        """A column of the stage of dates: 1 if the day has an event in the feature's window, and else null."""
+        key = feature.stream, feature.far, feature.near
+        if key not in self._day_marks:
+            mark = self.dialect.fill("MAX(CASE WHEN x THEN 1 END)", self._inside(feature))
+            self._day_marks[key] = named(mark, self.names.fresh(f"{feature.stream.label} {feature.when}"))
+        return column(self._day_marks[key].alias)
+
     def _days(self, feature: Feature) -> _Rollup:
         key, fill = (feature.stream, feature.far, feature.near), self.dialect.fill
         if key not in self._others:
             latest_first = "OVER (PARTITION BY customer_key ORDER BY dates_ago)"
             gap = self.dialect.form("real", fill(f"LEAD(dates_ago) {latest_first} - dates_ago"))
             columns = [named(gap, "gap"), named(fill(f"ROW_NUMBER() {latest_first}"), "place")]
+            body = select(
+                [column(CUSTOMER), column(DATES_AGO), *columns], self._dates, [self._on_day(feature).eq(1)]
+            )
             comment = f"Days with {feature.stream.nouns} {feature.when}, and the gap before each"
-            self._others[key] = self._grouped("days", comment, feature, DATES_AGO, columns)
+            self._others[key] = _Rollup(self.stages.fresh("days"))
+            self._after_dates.append((self._others[key].stage, comment, body))
         return self._others[key]
 
     def _latest(self, feature: Feature, value: Sql) -> _Rollup:
@@ -191,19 +218,11 @@ class Measures:
             spelling=self.dialect.form("by bytes", column(name)),
         )
         columns = [named(column(name), "choice"), named(place, "place")]
-        self._others[feature] = self._grouped(
-            "levels", f"Ranked for {feature.reading}", feature, name, columns
-        )
-        return self._others[feature]
-
-    def _grouped(self, name: str, comment: str, feature: Feature, by: str, columns: list[Sql]) -> _Rollup:
         body = select(
-            [column(CUSTOMER), column(by), *columns],
-            self._events.stage,
-            [self._inside(feature)],
-            [CUSTOMER, by],
+            [column(CUSTOMER), *columns], self._events.stage, [self._inside(feature)], [CUSTOMER, name]
         )
-        return _Rollup(self.stages.add(name, comment, body))
+        self._others[feature] = _Rollup(self.stages.add("levels", f"Ranked for {feature.reading}", body))
+        return self._others[feature]
 
     def _inside(self, feature: Feature) -> Sql:
         template = "days_ago > near AND days_ago <= far" if feature.near else "days_ago <= far"

@@ -72,7 +72,10 @@ class CurrentSubscriptions:
         self.stages, self.dialect, self.schema, self._cutoff = stages, stages.dialect, schema, cutoff
         self._names, self._worth = names, worth
         stage = self._rows(table, worth)
-        holes = {"cutoff": microseconds(self.dialect, cutoff), "grace": float(schema.grace)}
+        holes: dict[str, Sql | float] = {
+            "cutoff": microseconds(self.dialect, cutoff),
+            "grace": float(schema.grace),
+        }
         for comment, formulas in _STEPS.items():
             stage = self._add(
                 stage, comment, {n: self._fill(formula, **holes) for n, formula in formulas.items()}

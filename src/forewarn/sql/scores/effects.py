@@ -34,8 +34,15 @@ def _step(dialect: Dialect, step: Step, value: Sql) -> Sql:
     if "step" in dialect.forms and len(thresholds) > _LONGEST_CASE:
         arrays = {"thresholds": exp.Array(expressions=thresholds), "heights": exp.Array(expressions=heights)}
         return exp.Case(ifs=[missing], default=dialect.form("step", value, **arrays))
-    below = (
-        exp.If(this=exp.LTE(this=value.copy(), expression=threshold), true=height)
-        for threshold, height in zip(thresholds, heights)
-    )
-    return exp.Case(ifs=[missing, *below], default=heights[-1])
+    return exp.Case(ifs=[missing], default=_searched(value, thresholds, heights))
+
+
+def _searched(value: Sql, thresholds: list[Sql], heights: list[Sql]) -> Sql:
+    """Each test halves the steps that are left, so a row meets few of them."""
+    tests = []
+    while thresholds:
+        middle = (len(thresholds) - 1) // 2
+        below = exp.LTE(this=value.copy(), expression=thresholds[middle])
+        tests.append(exp.If(this=below, true=_searched(value, thresholds[:middle], heights[: middle + 1])))
+        thresholds, heights = thresholds[middle + 1 :], heights[middle + 1 :]
+    return exp.Case(ifs=tests, default=heights[0]) if tests else heights[0]
