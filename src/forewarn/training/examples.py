@@ -25,7 +25,7 @@ class Examples:
     by_type: frozenset[str] = frozenset()
     """The features of single event types, as opposed to those of all activity."""
     offset: str | None = None
-    """A base column with a prior estimate of the amount. The models then learn a factor to correct it by."""
+    """A base column with a prior estimate of the amount. Every blend gives it a fixed share."""
 
     @property
     def task(self) -> Task:
