@@ -4,7 +4,7 @@ import numpy as np
 
 from forewarn.defaults import DEFAULTS
 from forewarn.findings.records import Driver, StepwiseSearch
-from forewarn.fitted.predictors import Additive
+from forewarn.fitted.predictors import Additive, Term
 from forewarn.learners.folds import Folds
 from forewarn.learners.linear.learner import StepwiseLearner
 from forewarn.learners.linear.stepwise import PathOptions
@@ -14,6 +14,7 @@ from forewarn.training.terms import linear_model, linear_terms, retransformed, t
 
 class StepwiseModel(Member[StepwiseLearner]):
     name = "stepwise"
+    _terms: list[Term]
 
     def account(self) -> StepwiseSearch:
         readings, path, validation = self.design.readings, self.learner.path, self.learner.validation
