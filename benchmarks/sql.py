@@ -1,11 +1,14 @@
 """The default model's query on DuckDB, beside `score`, from the same Parquet file."""
 
+from functools import partial
 from pathlib import Path
 
 from benchmarks.case import Case, Work
 from benchmarks.simulated import event_log
 
-_AT = "2024-09-01"
+_AT = "2024-12-01"
+_EVENTS = 2_600_000
+"""With about 20 for each customer, these give a little over 100,000 customers to score."""
 
 
 def _model(path: Path):
@@ -13,7 +16,7 @@ def _model(path: Path):
 
     saved = path.with_suffix(".forewarn")
     if not saved.exists():
-        fw.train(path, fw.Churn("30d"), until=_AT).save(saved)
+        fw.train(path, fw.Churn("30d", active="all")).save(saved)
     return fw.load(saved)
 
 
@@ -30,4 +33,4 @@ def _score(path: Path) -> Work:
     return lambda: model.score(path, at=_AT)
 
 
-CASES = [Case("SQL on DuckDB", event_log, 5_000_000, _duckdb, "score", _score)]
+CASES = [Case("SQL on DuckDB", partial(event_log, per_customer=20), _EVENTS, _duckdb, "score", _score)]
