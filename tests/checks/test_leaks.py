@@ -73,7 +73,7 @@ def test_an_event_that_announces_the_exit_is_named():
         "customer_id", timestamp=pl.col("ended") - timedelta(7), event_type=pl.lit("form")
     )
     log, outcome = pl.concat([LOG, warning.filter(day(0) < TIME)], how="diagonal"), fw.Exit("cancel", "7d")
-    with pytest.raises(fw.InputError, match=r"close to perfect.*form.*force"):
+    with pytest.raises(fw.InputError, match=r"form.*close to perfect.*force"):
         fw.train(log, outcome, **SMALL)
     assert fw.train(log, outcome, force=True, **SMALL).results.auc > 0.98
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from forewarn.checks.answers import Answers, leak_error
-from forewarn.checks.leaks import as_classes, balanced_rows
+from forewarn.checks.leaks import as_classes, balanced_rows, lone_aucs
 from forewarn.errors import InputError
 from forewarn.evaluation.metrics import auc
 from forewarn.fitted.scorer import BASELINE, Scorer
@@ -17,8 +17,11 @@ _BEYOND_THE_BASELINE = 4
 """How many times fewer pairs than the baseline a model of a log must misorder to be doubted."""
 
 
-def check_backtest(held_out: Examples, scorer: Scorer, answers: Answers) -> None:
-    """Stop if the held-out rows are ranked almost perfectly, and name the input that is responsible."""
+def check_backtest(held_out: Examples, scorer: Scorer, answers: Answers, kind: str = "") -> None:
+    """Stop if the held-out rows are ranked almost perfectly, and name the input that is responsible.
+
+    `kind` is that of the outcome. Events may honestly settle churn, since a last one can end all activity.
+    """
     examples = as_classes(held_out)
     if answers.force or (np.bincount(examples.labels) >= _FEWEST_OF_A_CLASS).sum() < 2:
         return
@@ -31,16 +34,17 @@ def check_backtest(held_out: Examples, scorer: Scorer, answers: Answers) -> None
         1 - area, 1 - _NEAR_PERFECT_AMONG_SEVERAL
     ):
         return
-    name, without = _responsible(examples, scorer, answers)
-    evidence = f"the backtest is close to perfect (AUC {area:.3f}), and falls to {without:.3f} without"
-    if name not in answers.sources.values():
+    name = _responsible(examples, scorer, answers)
+    evidence = f"is the main reason why the backtest is close to perfect (AUC {area:.3f})"
+    if name in answers.sources.values():
+        if not answers.keeps(name):
+            raise leak_error({name: evidence})
+    elif kind != "churn":
         raise InputError(
-            f"Likely leak: {evidence} {examples.readings[name]!r} ({name}). If those events are recorded "
+            f"Likely leak: {examples.readings[name]!r} ({name}) {evidence}. If those events are recorded "
             "once the outcome is decided, predict them instead with --predict exit:NAME, or leave them out "
             "with --where. If they are truly known beforehand, use --force."
         )
-    if not answers.keeps(name):
-        raise leak_error({name: f"is the main reason why {evidence} it"})
 
 
 def _auc(examples: Examples, base: dict[str, np.ndarray], scorer: Scorer, use: str) -> float:
@@ -53,8 +57,11 @@ def _auc(examples: Examples, base: dict[str, np.ndarray], scorer: Scorer, use: s
     return float(np.mean([auc((examples.labels == k).astype(int), chances[:, k]) or 0.5 for k in common]))
 
 
-def _responsible(examples: Examples, scorer: Scorer, answers: Answers) -> tuple[str, float]:
-    """The source column or feature whose shuffling costs most, and the AUC that is then left."""
+def _responsible(examples: Examples, scorer: Scorer, answers: Answers) -> str:
+    """The source column or feature whose shuffling costs most.
+
+    Where each has a stand-in, it is the one that ranks the outcome best alone.
+    """
     members, order = defaultdict(list), np.random.default_rng(0).permutation(len(examples))
     for name in scorer.base_columns(scorer.default):
         members[answers.sources.get(name, name)].append(name)
@@ -64,4 +71,8 @@ def _responsible(examples: Examples, scorer: Scorer, answers: Answers) -> tuple[
         )
         for source, names in members.items()
     }
-    return min(areas.items(), key=lambda pair: pair[1])
+    if min(areas.values()) < _NEAR_PERFECT:
+        return min(areas, key=areas.__getitem__)
+    alone = lone_aucs(examples, scorer.base_columns(scorer.default))
+    best = max(alone, key=alone.__getitem__)
+    return answers.sources.get(best, best)
