@@ -151,8 +151,21 @@ def test_an_end_before_its_start_is_named():
 
 def test_cancelling_needs_subscriptions():
     log = pl.DataFrame({"customer_id": [1, 1], "timestamp": [datetime(2024, 1, 1), datetime(2024, 5, 1)]})
-    with pytest.raises(fw.InputError, match="table of subscriptions"):
-        fw.train(log, fw.Cancel("7d"))
+    for data in (log, fw.Events(log)):
+        with pytest.raises(fw.InputError, match="exit:NAME"):
+            fw.train(data, fw.Cancel("7d"))
+
+
+def test_a_lone_table_is_the_subscriptions_and_takes_the_calls_condition():
+    rows, options = (
+        frame_of(random_rows(0)),
+        {"measures": "recency", "until": day(150), "outcome": fw.Cancel("7d")},
+    )
+    bare = fw.window_features(rows, day(31), where="plan <> 'trial'", **options)
+    assert bare.equals(
+        fw.window_features(fw.Subscriptions(rows, where="plan <> 'trial'"), day(31), **options)
+    )
+    assert len(bare) < len(fw.window_features(rows, day(31), **options))
 
 
 def test_a_table_alone_ends_at_its_last_start_or_notice_and_never_at_a_planned_end():

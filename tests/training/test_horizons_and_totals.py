@@ -55,7 +55,7 @@ def test_a_label_is_the_sum_over_the_horizon_with_refunds():
 def test_the_total_of_a_column_that_is_no_amount_is_refused():
     with pytest.raises(fw.InputError, match=r"no amount 'device'.*'amount'"):
         fw.train(shop(), fw.Total("device", "14d"))
-    with pytest.raises(fw.InputError, match=r"no amount 'amount'.*none"):
+    with pytest.raises(fw.InputError, match=r"no amount 'amount'.*no columns of numbers"):
         fw.train(shop().drop("amount"), fw.Total("amount", "14d"))
 
 

@@ -1,5 +1,6 @@
 """From a spec to the dataset that `train` and `backtest` learn from."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -14,12 +15,14 @@ from forewarn.errors import InputError, flag
 from forewarn.findings.records import ColumnUse
 from forewarn.io.matching import matching
 from forewarn.logs.log import Log
-from forewarn.outcomes.definitions import Outcome, outcome_from
+from forewarn.logs.tables import Events
+from forewarn.outcomes.definitions import Cancel, Outcome, outcome_from
 from forewarn.spec import groups
 from forewarn.spec.checking import check_only, part
 from forewarn.spec.commands import Backtest, Fitting, TableDataset, Train
 from forewarn.spec.types import keywords_of
 from forewarn.subscriptions.attributes import with_attributes
+from forewarn.subscriptions.schema import Subscriptions
 
 
 def dataset_of(data: Any, outcome: Outcome | None, spec: dict[str, Any], seed: int) -> Dataset:
@@ -71,12 +74,14 @@ def _of_table(data: Any, spec: dict[str, Any], seed: int) -> Dataset:
 
 
 def _of_log(data: Any, outcome: Outcome, spec: dict[str, Any]) -> Dataset:
-    log, beside = open_log_and_beside(data, spec)
+    log, beside = open_log_and_beside(data, spec, outcome)
     return log_dataset(log, outcome, LogChoices(**part(spec, LogChoices)), beside)
 
 
-def open_log_and_beside(data: Any, spec: dict[str, Any]) -> tuple[Log, Beside]:
+def open_log_and_beside(data: Any, spec: dict[str, Any], outcome: Outcome | None) -> tuple[Log, Beside]:
     """`drop`, `keep` and `roles` name columns of the log, of the customer table or of the subscriptions."""
+    if isinstance(outcome, Cancel) and not isinstance(data, Mapping | Subscriptions | Events | Log):
+        data = Subscriptions(data)
     tables, drop = Tables.of(data, spec), spec.get("drop", [])
     customers = open_beside(spec.get("customers"), file_options(spec))
     attributes = [name for name in drop if customers and matching(name, customers.frame.columns)]

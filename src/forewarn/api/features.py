@@ -49,7 +49,7 @@ def window_features(
         outcome = outcome_of(outcome, spec)
     else:
         check_only(spec, "window features without --predict", *_WITHOUT_OUTCOME)
-    opened, beside = open_log_and_beside(data, spec)
+    opened, beside = open_log_and_beside(data, spec, outcome)
     table = FeatureTable.of(
         opened, outcome, LogChoices(cutoffs=spec.get("at"), **part(spec, LogChoices)), beside
     )

@@ -1,7 +1,7 @@
 """Scoring whatever a user gives: a log or a table, here or in Spark."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import polars as pl
@@ -20,7 +20,7 @@ from forewarn.api.data import (
 from forewarn.api.tables import Tables
 from forewarn.checks.broken_columns import check_table
 from forewarn.checks.broken_logs import check_log
-from forewarn.errors import InputError
+from forewarn.errors import InputError, listing
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.rule import parse_share, rule_from
@@ -158,6 +158,11 @@ def open_scored_log(
     worth: str | None = None,
 ) -> tuple[Log, SnapshotReader]:
     files = file_options(spec, NO_OPTIONS if isinstance(data, Log) else inputs.options)
+    needed = [table.name for table in inputs.schema.tables]
+    if len(needed) > 1 and not isinstance(data, Mapping | Log):
+        raise InputError(
+            f"The model reads the tables {listing(needed)}. Give them by name, or with --config."
+        )
     tables, customers = Tables.of(data, spec, inputs.subscriptions), open_beside(spec.get("customers"), files)
     like = schema_to_read(
         inputs, names, carry, customers, tables.contracts.raw if tables.contracts else None, worth=worth

@@ -48,6 +48,8 @@ class Tables:
             return cls(tables)
         name = saved.name if saved else names[0]
         given = tables[name] if name in names else Subscriptions(tables[name])
+        if len(tables) == 1 and given.where is None:
+            given = dataclasses.replace(given, where=spec.get("where"))
         contracts = _contracts(name, given, spec, saved)
         starts = Events(
             contracts.as_events(len(tables) == 1),
@@ -62,10 +64,12 @@ class Tables:
         )
 
     def log(self, force: bool, **reading: Any) -> Log:
+        alone = self.contracts if self.contracts and len(self.events) == 1 else None
+        if alone and alone.schema.where == reading.get("where"):
+            reading.pop("where", None)  # it has been applied already
         log = open_log(self.events, **reading)
         if log.census.faults and not force:
             raise InputError(f"{log.census.faults[0]} To go on all the same, use --force.")
-        alone = self.contracts if self.contracts and len(self.events) == 1 else None
         if alone and reading.get("until") is None and (planned := alone.ends_after(log.census.end)):
             warn(
                 f"Nothing in {alone.schema.name!r} starts after {format_time(log.census.last_event)}, so "

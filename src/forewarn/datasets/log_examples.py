@@ -53,7 +53,7 @@ class LogExamples:
         self.features = list(dict.fromkeys(candidates + baseline))
         self.baseline = list(dict.fromkeys(feature.name for feature in baseline))
         base, levels = self._columns()
-        labelled, wholes = cohort.labelled, {menu.streams[0] for menu in menus}
+        labelled = cohort.labelled
         self.examples = Examples(
             base,
             [feature.name for feature in candidates],
@@ -64,7 +64,6 @@ class LogExamples:
             np.ones(len(labelled.labels)),
             labelled.snapshots.customers,
             on_log=True,
-            by_type=frozenset(f.name for f in self.features if f.stream not in wholes),
             offset=prior[0].name if prior else None,
         )
         if cohort.contracts:

@@ -246,7 +246,8 @@ def _named(name: str, known: Sequence[str], what: str) -> list[str]:
     if not found:
         close = get_close_matches(name, known, 1)
         kinds = "event types" if what == "event" else "columns of numbers"
-        hint = f"Did you mean {close[0]!r}?" if close else f"Its {kinds} are {listing(known) or 'none'}."
+        hint = f"Did you mean {close[0]!r}?" if close else f"Its {kinds} are {listing(known)}."
+        hint = hint if known else f"It has no {kinds}."
         raise InputError(f"The log has no {what} {name!r}. {hint}")
     return found
 

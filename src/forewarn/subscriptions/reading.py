@@ -37,8 +37,9 @@ def describe(
     found = {part: _column(name, raw, part, getattr(given, part)) for part in _PARTS}
     if found["start"] is None or not (found["end"] or found["notice"]):
         raise InputError(
-            f"Cannot tell when the rows of {name!r} {'end' if found['start'] else 'start'}. Give its 'start' "
-            f"and 'end' from the columns {listing(raw.frame.columns, 12)}."
+            f"Cannot tell when the rows of {name!r} {'end' if found['start'] else 'start'}. If they are "
+            "subscriptions, give their 'start' and 'end' in fw.Subscriptions or a project file, from the "
+            f"columns {listing(raw.frame.columns, 12)}. For a cancellation in a log, use --predict exit:NAME."
         )
     dates = filter(None, (found[part] for part in ("start", "end", "notice")))
     evidence = {column: TimeEvidence().add(raw, column) for column in dates}

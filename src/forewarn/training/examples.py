@@ -22,8 +22,6 @@ class Examples:
     groups: np.ndarray | None
     """Rows that share one stay on one side of every fold."""
     on_log: bool = False
-    by_type: frozenset[str] = frozenset()
-    """The features of single event types, as opposed to those of all activity."""
     offset: str | None = None
     """A base column with a prior estimate of the amount. Every blend gives it a fixed share."""
 

@@ -37,7 +37,7 @@ def trained(dataset: Dataset, effort: Effort, keywords: dict[str, Any]) -> Fitte
     rule = effort.rule or usual_rule(len(classes), development.on_log, labels, predictions, weights)
 
     announce("Backtesting")
-    check_backtest(dataset.held_out, fitted.scorer, dataset.answers)
+    check_backtest(dataset.held_out, fitted.scorer, dataset.answers, dataset.subject.kind)
     backtest = backtest_of(dataset, fitted, rule)
     rule = effort.rule or held_to(rule, backtest)
     swing = None
