@@ -100,7 +100,7 @@ def test_single_precision_and_letters_for_true_and_false(engine):
     assert_same_scores(found, model.score(table))
 
 
-def test_a_condition_copies_and_guests(engine):
+def test_a_condition_and_copies(engine):
     frame = ROWS.with_columns(
         status=pl.Series(["Paid", "paid", "Part", "", None]).gather(np.arange(len(ROWS)) % 5),
         tested=pl.int_range(pl.len()) % 11 == 0,
@@ -114,6 +114,18 @@ def test_a_condition_copies_and_guests(engine):
     model, expected = modelled(frame, where=where)
     assert model.fitted.inputs.schema.identifier == "event_id"
     assert_same_scores(engine.export(model, frame, at=AT, force=True), expected)
+
+
+def test_addresses_in_any_case_and_guests(engine):
+    addresses = [f"{'Aa'[row % 2]}nn{number}@shop.com" for row, number in enumerate(ROWS["customer"])]
+    frame = ROWS.with_columns(customer=pl.Series(addresses))
+    model, expected = modelled(frame)
+    inputs = model.fitted.inputs
+    inputs = replace(inputs, schema=replace(inputs.schema, guests=("ann0@shop.com",)))
+    found = engine.export(fw.Model(replace(model.fitted, inputs=inputs)), frame, at=AT)
+    found, expected = (rows.with_columns(pl.col("customer").str.to_lowercase()) for rows in (found, expected))
+    assert len(found) == 20
+    assert_same_scores(found, expected.filter(pl.col("customer") != "ann0@shop.com"))
 
 
 @pytest.mark.parametrize("days", [1, 30])

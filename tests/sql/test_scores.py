@@ -96,7 +96,17 @@ def test_row_statistics(engine):
 
 
 def test_the_control_group_is_the_same(engine):
-    keys = ["7", "007", "17850.0", "é", "Łódź 東京", "O'Brien", "x" * 70, *(f"c{n}" for n in range(200))]
+    keys = [
+        "7",
+        "007",
+        "17850.0",
+        "é",
+        "Łódź 東京",
+        "O'Brien",
+        *(f"Ann{n}@Shop.com" for n in range(9)),
+        "x" * 70,
+        *(f"c{n}" for n in range(200)),
+    ]
     if engine.dialect == "bigquery":  # its emulator casts only ASCII text to bytes
         keys = list(filter(str.isascii, keys))
     rows = pl.DataFrame({"id": keys, "a": np.linspace(-1, 1, len(keys))})

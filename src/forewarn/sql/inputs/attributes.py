@@ -21,7 +21,7 @@ def attribute_lookup(
 ) -> Lookup:
     """It has the schema's columns in order, and then the column `worth` if one is named."""
     dialect, cells = stages.dialect, Cells(stages.dialect, schema.headers)
-    key, columns = cells.text(schema.customer), []
+    key, columns = cells.identifier(schema.customer), []
     for described in schema.columns:
         value = cells.table_column(described)
         if described.role == DATE:

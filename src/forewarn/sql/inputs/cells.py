@@ -44,9 +44,17 @@ class Cells:
         return self.dialect.source(self.headers.get(name, name))
 
     def key(self, name: str) -> Sql:
-        """The canonical text of the column in the user's table itself, to join on."""
-        text = self.dialect.form("canonical", self.dialect.form("text", self.source(name)))
-        return self.dialect.fill("NULLIF(x, '')", text)
+        """The identifier in the user's table itself, to join on."""
+        return self._identifier(self.dialect.form("text", self.source(name)))
+
+    def identifier(self, name: str) -> Sql:
+        """As `text`, but an e-mail address is in lower case."""
+        return self._identifier(self._read(name, "text", self.dialect.form("text", self.source(name))))
+
+    def _identifier(self, text: Sql) -> Sql:
+        address = "x LIKE '%@%' AND x LIKE '_%@_%._%' AND NOT x LIKE '%@%@%' AND NOT x LIKE '% %'"
+        template = f"CASE WHEN {address} THEN LOWER(x) ELSE NULLIF(y, '') END"
+        return self.dialect.fill(template, text, y=self.dialect.form("canonical", text))
 
     def raw(self, name: str) -> Sql:
         return self._read(name, "raw", self.source(name))

@@ -56,7 +56,11 @@ class EventTable:
             for name in details
             if name in own
         }
-        key, time, event = cells.text(schema.customer), cells.time(schema.time, self._zone), self._type()
+        key, time, event = (
+            cells.identifier(schema.customer),
+            cells.time(schema.time, self._zone),
+            self._type(),
+        )
         written = cells.raw(schema.customer) if alone else key
         late = {name: cells.time(when, self._zone) for name, when in saved.known.items()}
         kept = [cells.has_value(schema.customer)]

@@ -128,7 +128,7 @@ class CurrentSubscriptions:
             **{described.name: cells.table_column(described) for described in schema.columns},
         }
         ties = [self._order(value, schema.columns, name) for name, value in values.items()]
-        key = cells.text(schema.customer)
+        key = cells.identifier(schema.customer)
         place = exp.Window(
             this=exp.RowNumber(),
             partition_by=[key.copy()],

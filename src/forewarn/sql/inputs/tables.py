@@ -31,7 +31,7 @@ def table_base(
     )
     columns = {described.name: cells.table_column(described) for described in used.columns}
     identifiers = {name: cells.raw(name) for name in inputs.identifiers or [c.source for c in used.columns]}
-    key = cells.text(inputs.identifiers[0]) if inputs.identifiers else None
+    key = cells.identifier(inputs.identifiers[0]) if inputs.identifiers else None
     money = cells.worth(worth) if worth else None
     dated = cells.table_column(used.export.column) if used.export and day is None else None
     met = [condition(cells, inputs.where, known)] if inputs.where else []
