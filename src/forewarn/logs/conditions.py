@@ -64,6 +64,11 @@ class Condition:
                     literal.replace(exp.column(name))
         for place, column in enumerate(columns):
             column.replace(exp.column(f"use{place}"))
+        for test in reversed(list(tree.find_all(exp.Is))):  # before Polars 2.2, IS TRUE keeps a blank
+            if isinstance(test.expression, exp.Boolean):
+                equal = exp.paren(test.this).eq(test.expression)
+                known = exp.func("coalesce", equal, exp.false())
+                test.replace(exp.paren(exp.not_(known)) if test.args.get("negate") else known)
         self._sql = tree.sql("postgres")
         self._times = {name: TimeEvidence() for name, kind in self._uses if kind == TIME}
         self._numbers = {name: NumberEvidence() for name, kind in self._uses if kind == NUMBER}
