@@ -1,5 +1,6 @@
 """A feature as plain data. Its name, reading, value and SQL all come from this description."""
 
+from functools import lru_cache
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -109,7 +110,7 @@ _READINGS = MEASURES | {
 """A measure with fitted parameters is made only by `train`."""
 
 
-class Feature(Struct, frozen=True):
+class Feature(Struct, frozen=True, cache_hash=True):
     """A measure of a customer's events in `[T - far, T - near)`. Lengths are microseconds.
 
     `scale` is the half-life of a decayed count, the recent part of a trend, or the length of a period.
@@ -138,6 +139,7 @@ class Feature(Struct, frozen=True):
         return self.measure in ("latest", "commonest")
 
     @property
+    @lru_cache(maxsize=4096)  # noqa: B019 (scoring asks for each name many times, and a feature is tiny)
     def name(self) -> str:
         column = [self.own_column] if self.column and self.measure != "orders" else []
         column += [str(self.events)] if self.events else []
