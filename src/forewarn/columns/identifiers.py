@@ -13,6 +13,8 @@ from forewarn.parallel import kernel
 
 NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n", "(null)", "-"]
 """What exports write, in lower case, in a cell that has no number, date or identifier."""
+_MAY_CHANGE = r"^$|^[ ']| $|[.,]0+$|e\+|@|[^ -~]"
+"""Text without any of these is canonical already. One search spares most columns a dozen passes."""
 
 
 def canonical_keys(column: pl.Series, identifiers: bool = True) -> pl.Series:
@@ -22,7 +24,10 @@ def canonical_keys(column: pl.Series, identifiers: bool = True) -> pl.Series:
     """
     if column.dtype.is_integer():
         return column.cast(pl.String)
-    text = as_strings(column).str.strip_chars().str.replace(r"^(-?[0-9]+)[.,]0+$", "${1}")
+    text = as_strings(column)
+    if not text.str.contains(_MAY_CHANGE).any():
+        return text
+    text = text.str.strip_chars().str.replace(r"^(-?[0-9]+)[.,]0+$", "${1}")
     if text.str.starts_with("'").any():
         text = text.str.replace(ESCAPED, "${1}")
     # R writes a round number as 1e+05 where that is shorter. More digits than this may have been rounded.
@@ -67,6 +72,8 @@ def code_column(column: pl.Series, blanks: list[str] | None = None) -> Coded:
     keys = canonical_keys(distinct, identifiers=blanks is NO_VALUE)
     if blanks and not column.dtype.is_integer():
         keys = keys.set(keys.str.to_lowercase().is_in(blanks).fill_null(False), None)
+    if len(keys) == 1 and not keys.has_nulls():  # as when one customer is scored
+        return Coded(codes, keys.alias(column.name), distinct.alias(column.name))
     table = pl.DataFrame({"key": keys, "original": distinct}).with_row_index("code")
     table = table.drop_nulls("key").sort("key", "original")
     leads = (table["key"] != table["key"].shift()).fill_null(True)
@@ -82,6 +89,8 @@ def distinct_values(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
     """Each row's position among the distinct values, and those values."""
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Null):
         column = as_strings(column)
+    if len(column) == 1:
+        return np.zeros(1, np.int32), column
     numbered = column.dtype.is_integer() or column.dtype in (pl.Enum, pl.Categorical)
     exact = numbered and not column.has_nulls() and column.dtype not in (pl.Int128, pl.UInt128)
     # Two of ten million texts share a 64-bit hash once in 400,000 such columns.
