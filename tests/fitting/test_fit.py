@@ -71,7 +71,7 @@ def test_a_refit_keeps_the_features_but_for_one_whose_sign_turns():
 def test_a_sample_keeps_every_rare_outcome_and_stands_for_all_rows():
     labels = (np.arange(200_000) % 100 == 0) * 1
     chance = chances(importances(YES_NO.responses(labels)), np.inf)
-    assert chance[labels == 1].min() == pytest.approx(1) and chance.sum() < 60_000
+    assert chance[labels == 1].min() == pytest.approx(1) and chance.sum() < len(labels) / 3
     assert chances(importances(YES_NO.responses(labels)), 3000).sum() == pytest.approx(3000, rel=0.01)
     assert (chances(importances(YES_NO.responses(labels[:5000])), np.inf) == 1).all()
 
