@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from time import perf_counter
 
-from benchmarks import commands, logs, tables
+from benchmarks import commands, logs, sql, tables
 from benchmarks.case import Case
 
 _REPEAT_UNDER_SECONDS = 4
@@ -23,7 +23,7 @@ def every_case(own: dict[str, str]) -> list[Case]:
         from benchmarks.own_data import table_cases
 
         return table_cases(own["table"], own["target"])
-    return logs.CASES + tables.CASES + commands.CASES
+    return logs.CASES + tables.CASES + commands.CASES + sql.CASES
 
 
 def peak_gigabytes() -> float:

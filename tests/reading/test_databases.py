@@ -72,7 +72,7 @@ def test_postgres_errors_hold_no_password(query, postgres):
     parts = urlsplit(postgres[0])
     password = parts.password or "hunter2"
     place = f"{parts.username or 'postgres'}:{password}@{parts.netloc.rpartition('@')[2]}"
-    with pytest.raises(InputError, match="--query") as caught:
+    with pytest.raises(InputError, match="query=") as caught:
         read_events(parts._replace(netloc=place).geturl(), query=query)
     assert f":{password}@" not in str(caught.value)
     assert caught.value.__context__ is None

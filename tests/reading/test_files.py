@@ -124,7 +124,7 @@ def test_a_workbook_with_a_title_and_two_sheets(tmp_path):
             sheet.write("B2", "Sales")
             for index, row in enumerate([("user", "date", "amount"), (7, "2024-01-01", 1 / 3), (8, day, 2)]):
                 sheet.write_row(3 + index, 1, row)
-    with pytest.raises(InputError, match=r"'Good', 'Bad'.*--sheet"):
+    with pytest.raises(InputError, match=r"'Good', 'Bad'.*sheet="):
         read_events(path)
     assert read_events(path, sheet="good").value("amount") == pytest.approx([1 / 3, 2], rel=1e-8)
     with pytest.raises(InputError, match=r"'soon'.*sheet 'Bad', row 6"):
@@ -167,7 +167,7 @@ def test_an_accent_far_into_a_windows_file(write):
 def test_a_stated_encoding_and_separator(write):
     path = write("user~event\n1~вход\n".encode("cp1251"))
     assert read_frame(path, FileOptions("~", "cp1251")).frame.rows() == [("1", "вход")]
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="encoding="):
         read_frame(path, FileOptions(encoding="utf-8"))
 
 
@@ -196,7 +196,7 @@ def test_a_bad_row_is_named_by_file_line_and_value(row, message, good_rows, writ
         (gzip.compress(HEADER.encode(), mtime=0)[:-9], "a.csv.gz", "Cannot read"),
         (b"PK\x03\x04", "a.xlsx", "as a workbook"),
         (b"{nonsense", "a.jsonl", "as JSON"),
-        (bytes(range(256)), "a.bin", "--encoding"),
+        (bytes(range(256)), "a.bin", "encoding="),
     ],
 )
 def test_files_that_hold_no_log(content, name, message, write):

@@ -72,7 +72,7 @@ def test_a_page_is_the_event_type_only_if_there_are_few(log):
 
 
 def test_a_file_with_no_header_is_named_as_such(log, write):
-    with pytest.raises(InputError, match=r"no header.*--customer"):
+    with pytest.raises(InputError, match=r"no header.*customer="):
         read_events(write(log.write_csv(include_header=False)))
 
 
@@ -80,7 +80,7 @@ def test_of_two_times_the_more_exact_wins_only_if_they_agree(log):
     day = pl.col("timestamp").dt.date()
     assert read_events(log.with_columns(date=day.cast(str))).schema.time == "timestamp"
     assert read_events(log.select("customer_id", date=day, time=pl.lit("14:30"))).schema.time == "date"
-    with pytest.raises(InputError, match="--time"):
+    with pytest.raises(InputError, match="time="):
         read_events(log.with_columns(date=day.dt.month_start()))
 
 

@@ -64,7 +64,7 @@ def test_what_is_not_a_date(cell):
 
 
 def test_ambiguous_dates_are_refused_unless_some_value_settles_them():
-    with pytest.raises(InputError, match=r"'01/02/2024'.*ambiguous.*--date-format"):
+    with pytest.raises(InputError, match=r"'01/02/2024'.*ambiguous.*date_format="):
         times("01/02/2024", "03/04/2024")
     assert times("01/02/2024", *["03/04/2024"] * 5000, "03/25/2024")[0] == "2024-01-02"
     assert times("12/1/2010 8:26", "12/23/2010 9:00")[0] == "2010-12-01 08:26:00"
@@ -110,7 +110,7 @@ def test_one_time_from_a_user():
     for value in ("01/02/2024", "tomorrow", ""):
         with pytest.raises(InputError, match="2024-03-01"):
             parse_time(value, None)
-    with pytest.raises(InputError, match="--timezone"):
+    with pytest.raises(InputError, match="timezone="):
         parse_time("2024-03-01", "Mars/Olympus")
 
 
@@ -146,7 +146,7 @@ def test_a_mark_before_three_digits(write):
     assert read("a,b\n1.234,1\n") == 1.234
     assert read('a,b\n"1,234",1\n') == 1234
     assert read("a;b\n1.234;1\n", decimal=",") == 1234
-    with pytest.raises(InputError, match=r"'1\.234'.*line 2.*--decimal"):
+    with pytest.raises(InputError, match=r"'1\.234'.*line 2.*decimal="):
         read("a;b\n1.234;1\n")
     with pytest.raises(InputError, match=r"'2,5'.*decimal point"):
         read("a;b\n1.5;1\n2,5;1\n")

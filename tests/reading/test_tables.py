@@ -146,7 +146,7 @@ def test_classes(cells, expected, classes):
 def test_a_stated_positive_class_and_a_test_file():
     assert read_classes(table(y=["Yes", "No"]), "y", positive="no")[1] == ("Yes", "No")
     assert read_classes(table(y=[True, True]), "y", classes=("No", "Yes"))[0].tolist() == [1, 1]
-    with pytest.raises(InputError, match="--positive 'maybe'"):
+    with pytest.raises(InputError, match="positive='maybe'"):
         read_classes(table(y=["Yes", "No"]), "y", positive="maybe")
     with pytest.raises(InputError, match=r"'Perhaps'.*row 2"):
         read_classes(table(y=["Yes", "Perhaps"]), "y", classes=("No", "Yes"))

@@ -146,3 +146,23 @@ def test_rows_scores_just_those_customers_with_or_without_events():
     same_scores(found.filter(pl.col("customer_id") != "newcomer"), everyone[::20])
     dated = log_model().score(shop(), rows=everyone[::20].select("customer_id", "cutoff"))
     same_scores(dated, everyone[::20])
+
+
+@pytest.mark.parametrize(
+    ("written", "in_python"),
+    {
+        "Leave it out with --drop 'a b', or --force.": "Leave it out with drop='a b', or force=True.",
+        "Try --horizon 30d, or --top 5.": "Try horizon='30d', or top=5.",
+        "Give --date-format, or --customers FILE.": "Give date_format=, or customers=FILE.",
+        "Use --model boosted or --predict exit:NAME.": "Use model='boosted' or predict='exit:NAME'.",
+        "--role is for the column '--x' in a--b.csv": "roles= is for the column '--x' in a--b.csv",
+    }.items(),
+)
+def test_python_is_told_of_keywords(written, in_python):
+    assert str(fw.InputError(written)) == in_python
+
+
+def test_each_interface_is_told_in_its_own_spelling(project):
+    assert "Give --horizon, the time" in run("train job/exports/events.parquet --predict churn", 2)
+    with pytest.raises(fw.InputError, match="Give horizon=, the time"):
+        fw.train(shop(), fw.Churn())

@@ -29,7 +29,7 @@ def test_a_constant_attribute_is_used_and_needed_for_scoring():
     scores = model.score(log, customers=table, carry="region").group_by("region").agg(pl.mean("probability"))
     assert scores.sort("probability")["region"].to_list() == ["north", "south"]
     assert model.score(log, customers=table.head(5), force=True)["probability"].is_finite().all()
-    with pytest.raises(fw.InputError, match=r"uses 'region'.*--customers"):
+    with pytest.raises(fw.InputError, match=r"uses 'region'.*customers="):
         model.score(log)
 
 
@@ -49,7 +49,7 @@ def test_last_login_is_left_out_and_named():
 )
 def test_a_figure_as_of_the_export_stops_the_run(column):
     (name,), table = column, export(**column)
-    with pytest.raises(fw.InputError, match=f"Likely leak: '{name}'.*--drop '{name}'.*--keep"):
+    with pytest.raises(fw.InputError, match=f"Likely leak: '{name}'.*drop='{name}'.*keep="):
         fw.train(shop(), CHURN, customers=table, **FEW)
     honest, leaky = (
         fw.train(shop(), CHURN, customers=table, **{way: name}, **FEW) for way in ("drop", "keep")

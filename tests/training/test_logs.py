@@ -91,23 +91,23 @@ def test_an_outage_is_named_and_its_cutoffs_dropped():
 
 def test_a_short_log_gets_a_horizon_that_fits():
     with pytest.raises(
-        fw.InputError, match=r"holds 23\d days.*needs at least 401 days.*--horizon (\d+d)"
+        fw.InputError, match=r"holds 23\d days.*needs at least 401 days.*horizon='(\d+d)"
     ) as error:
         fw.train(shop(), fw.Churn("200d"))
-    horizon = str(error.value).split("--horizon ")[1].split(",")[0]
+    horizon = str(error.value).split("horizon='")[1].split("'")[0]
     assert fw.train(shop(), fw.Churn(horizon), **FEW).results.auc > 0.6
 
 
 def test_one_outcome_only_is_refused():
     daily = pl.DataFrame({"date": pl.date_range(date(2024, 1, 1), date(2024, 6, 1), eager=True)})
-    with pytest.raises(fw.InputError, match=r"0 customers had no event within.*holds 153 days.*--horizon 7d"):
+    with pytest.raises(fw.InputError, match=r"0 customers had no event within.*holds 153 days.*horizon='7d'"):
         fw.train(daily.join(pl.DataFrame({"user_id": range(30)}), how="cross"), CHURN)
 
 
 def test_a_missing_horizon_is_suggested_from_the_gaps():
     days = shop().select("customer_id", TIME.dt.date()).unique().sort("timestamp")
     usual = days.select(TIME.diff().over("customer_id").dt.total_days()).to_series().quantile(0.9, "higher")
-    with pytest.raises(fw.InputError, match=f"try --horizon {usual:.0f}d"):
+    with pytest.raises(fw.InputError, match=f"try horizon='{usual:.0f}d'"):
         fw.train(shop(), predict="churn")
 
 
@@ -190,10 +190,10 @@ def test_size_rules(size):
     [
         ({}, "Say what to predict"),
         ({"predict": "exit:purchse", "horizon": "7d"}, "Did you mean 'purchase'"),
-        ({"predict": "churn", "horizon": "7d", "lead": "1d"}, "--lead needs an outcome with a date"),
-        ({"predict": "churn", "horizon": "soon"}, "--horizon cannot be 'soon'"),
+        ({"predict": "churn", "horizon": "7d", "lead": "1d"}, "lead= needs an outcome with a date"),
+        ({"predict": "churn", "horizon": "soon"}, "horizon= cannot be 'soon'"),
         ({"predict": "churn", "horizon": "7d", "modle": "x"}, "Did you mean 'model'"),
-        ({"predict": "churn", "horizon": "7d", "weight": "amount"}, "--weight does not apply to a log"),
+        ({"predict": "churn", "horizon": "7d", "weight": "amount"}, "weight= does not apply to a log"),
         ({"predict": "churn", "horizon": "7d", "cutoffs": ["2030-01-01"]}, "2030-01-01 cannot be used"),
         ({"predict": "churn", "horizon": "7d", "windows": list(range(500))}, "limit is 100,000"),
     ],

@@ -77,7 +77,7 @@ def test_a_customer_is_never_on_both_sides(name, options):
 )
 def test_a_column_that_gives_the_outcome_away_stops_the_run(leak):
     table = accounts().with_columns(state=leak)
-    with pytest.raises(fw.InputError, match=r"Likely leak: 'state'.*--drop 'state'.*--keep 'state'"):
+    with pytest.raises(fw.InputError, match=r"Likely leak: 'state'.*drop='state'.*keep='state'"):
         fw.train(table, target="churned")
     kept = fw.train(table, target="churned", keep="state", **QUICK)
     assert kept.results.auc == 1
@@ -181,9 +181,9 @@ def test_rows_without_a_target_are_counted():
         (accounts().with_columns(w=pl.col("churned").eq("No") * 1.0), {"weight": "w"}, "zero wherever"),
         (accounts(), {"group": "plan"}, "'plan' has only 3 values"),
         (accounts().rename({"account_id": "control"}), {}, "own column 'control'"),
-        (accounts(), {"horizon": "7d"}, "--horizon does not apply to a table"),
+        (accounts(), {"horizon": "7d"}, "horizon= does not apply to a table"),
         (accounts(), {"positive": "Maybe"}, "'Maybe' is not in column"),
-        (accounts(), {"budget": "soon"}, "--budget cannot be"),
+        (accounts(), {"budget": "soon"}, "budget= cannot be"),
     ],
 )
 def test_bad_tables(table, options, message):

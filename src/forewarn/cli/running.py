@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import typer
 
-from forewarn.errors import InputError, InputWarning
+from forewarn.errors import InputError, InputWarning, Interface
 from forewarn.progress import LOGGER
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ class Run:
                 )
         if threads := re.match(r"[1-9]\d*", os.environ.get("OMP_NUM_THREADS", "")):
             os.environ.setdefault("POLARS_MAX_THREADS", threads[0])
+        Interface.command_line = True
+        self._context.callback(setattr, Interface, "command_line", False)
         self._caught = self._context.enter_context(warnings.catch_warnings(record=True))
         warnings.simplefilter("always", InputWarning)
         if sys.stderr.isatty():

@@ -1,6 +1,5 @@
 """Whether features are spread as they were in training."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -11,7 +10,7 @@ from forewarn.evaluation.arrays import numbers
 
 _QUANTILES = np.linspace(0.1, 0.9, 9)
 _LARGE_SHIFT = 0.25
-_Z_ONE_IN_10_000 = 3.719
+_CHANCE = 1e-4
 
 
 class Profile(Struct, frozen=True):
@@ -98,6 +97,6 @@ def _shift(name: str, reading: str, before: Profile, column: np.ndarray) -> Shif
 
 
 def _rare_chi_squared(freedom: int) -> float:
-    """Wilson and Hilferty's approximation to the quantile."""
-    spread = 2 / (9 * freedom)
-    return freedom * (1 - spread + _Z_ONE_IN_10_000 * math.sqrt(spread)) ** 3
+    from scipy.special import chdtri  # only after a large shift, since scoring should start quickly
+
+    return float(chdtri(freedom, _CHANCE))
