@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from forewarn.errors import InputError
@@ -25,6 +26,7 @@ def check_limit(what: str, count: int, remedy: str) -> None:
         raise InputError(f"There are {count:,} {what}, and the limit is {LIMITS[what]:,}. {remedy}")
 
 
+@cache
 def machine_memory() -> int:
     """The bytes of memory that the machine has, or that its container or service may use."""
     import psutil

@@ -112,6 +112,7 @@ def test_the_default_memory_cap_is_half_of_a_containers(own, limit, tmp_path, mo
         (tmp_path / name).write_text(text + "\n")
     monkeypatch.setattr(limits, "_CGROUPS", tmp_path)
     monkeypatch.setattr(limits, "_OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(limits, "machine_memory", limits.machine_memory.__wrapped__)
     assert limits.memory_cap(None) == 256_000_000
 
 

@@ -90,6 +90,8 @@ def _check_identifiers(raw: RawTable, inputs: TableInputs) -> None:
 def check_columns(
     raw: RawTable, columns: Iterable[TableColumn], usual: Mapping[str, UsualColumn], options: FileOptions
 ) -> None:
+    if raw.frame.height < _FEWEST_EXPECTED:
+        return
     for column, cells in _table_cells(raw, [c for c in columns if c.source in usual], options):
         check_cells(f"{column.source!r} of {raw.source}", cells, usual[column.source], column.levels)
 

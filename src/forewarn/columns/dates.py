@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -157,15 +158,18 @@ def looks_like_dates(column: pl.Series) -> bool | None:
 
 def parse_time(value: str | date | datetime | np.datetime64, timezone: str | None = "UTC") -> int:
     """One time that a user gave, such as a cutoff."""
-    raw = numbered(pl.DataFrame({"time": [str(value)]}), "")
+    return _parse_text(str(value), timezone)
+
+
+@lru_cache(maxsize=256)  # a service that scores customers one by one asks for the same cutoff again and again
+def _parse_text(value: str, timezone: str | None) -> int:
+    raw = numbered(pl.DataFrame({"time": [value]}), "")
     zone = check_timezone(timezone)
     with suppress(InputError):
         spelling = time_spelling(TimeEvidence().add(raw, "time"), FileOptions())
         if (time := parse_times(raw, "time", spelling, zone)[0]) is not None:
             return int(time)
-    raise InputError(
-        f"Cannot be sure what time {str(value)!r} is. Write it as 2024-03-01 or 2024-03-01T18:30."
-    )
+    raise InputError(f"Cannot be sure what time {value!r} is. Write it as 2024-03-01 or 2024-03-01T18:30.")
 
 
 def format_time(microseconds: int) -> str:

@@ -67,8 +67,10 @@ class NumberEvidence:
         """The quick way, for a column that is plainly spelled with points or is all whole numbers."""
         dotted = column.str.contains(".", literal=True)
         if dotted.any():
-            readings = _readings(column.gather(dotted.arg_true().head(200)))
-            proof = readings.filter(pl.col(COMMA).is_null())["text"]
+            some = column.gather(dotted.arg_true().head(200))
+            proof = some.filter(
+                ~some.str.contains(r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}([eE].*)?$")
+            )  # not as 1.234
             if proof.is_empty():
                 return False
             self.only.setdefault(POINT, proof[0])

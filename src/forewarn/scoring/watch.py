@@ -22,6 +22,7 @@ from forewarn.scoring.rates import daily_rates, recent_counts, recent_span
 from forewarn.subscriptions.schema import CLOCKS
 
 _SAMPLE, _WEEK = 5_000, 7 * DAY
+_FEWEST_ROWS = 10
 _GLARING_SHIFT = 1.0
 _ENOUGH_EXPECTED, _VANISHED_SHARE = 10, 0.05
 
@@ -42,8 +43,10 @@ class Watch:
             self.counts.append(recent_counts(part, cutoff, self.inputs.target))
 
     def warn_of_features(self) -> None:
-        profiles = {name: msgspec.convert(self.model.profiles[name], Profile) for name in self.samples}
         columns = {name: np.concatenate(samples) for name, samples in self.samples.items()}
+        if all(len(values) < _FEWEST_ROWS for values in columns.values()):
+            return
+        profiles = {name: msgspec.convert(self.model.profiles[name], Profile) for name in self.samples}
         moved = [shift for shift in shifts(profiles, columns, self.model.readings) if shift.drifted]
         if moved and (moved[0].index >= _GLARING_SHIFT or 2 * len(moved) > len(profiles)):
             warn(
