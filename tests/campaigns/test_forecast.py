@@ -71,6 +71,8 @@ def test_the_figures_are_sums_of_the_scores():
     np.testing.assert_allclose(
         found.frame["customers", "expected", "worth_expected"], expected.drop("device")
     )
+    assert "are expected to go quiet for the next 14 days." in found.summary()
+    assert found.summary().endswith("going by their usual amount per 14 days.")
     with pytest.raises(fw.InputError, match="one cutoff"):
         log_model().forecast(shop(), at=[day(200), day(210)])
 
@@ -81,6 +83,7 @@ def test_the_command_on_a_table(tmp_path, monkeypatch):
     accounts().write_csv("t.csv")
     printed = CliRunner().invoke(app, "forecast m t.csv --by plan --out f.csv").stdout
     assert "basic" in printed
+    assert "\nplan " in printed
     assert "no record of how periods differ" in printed
     figures = json.loads(CliRunner().invoke(app, "forecast m t.csv --json").stdout)
     assert figures["expected"] == pytest.approx(pl.read_csv("f.csv")["expected"].sum())

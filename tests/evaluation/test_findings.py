@@ -46,7 +46,7 @@ def test_the_list_is_set_beside_the_baselines_and_a_random_one():
 def test_no_action_is_advised_on_noise():
     assert "Do not rely on it yet" in told(NOISE)
     assert "Contact" not in told(NOISE)
-    assert "Contact those with a probability of at least 0.5" in told(TRUTH)
+    assert "Contact those with a probability of at least 50%" in told(TRUTH)
 
 
 def test_no_action_is_advised_where_the_rule_lost_money():
@@ -82,7 +82,7 @@ def test_a_rule_that_flags_no_one_is_pointed_out():
 
 def test_the_warning_time_is_given():
     text = told([0.9, 0.1, 0.1], labels=[1, 1, 0], days_to_outcome=[1, 5.5, np.inf], horizon_days=7)
-    assert "typically left 1 day later; those that it missed, 5.5 days later." in text
+    assert "typically left 1 day after being scored; those that it missed, after 5.5 days." in text
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics as reference
 
 from forewarn.evaluation.backtest import Backtest, Entry, HeldOut, assess
-from forewarn.fitted.rule import Rule
+from forewarn.fitted.rule import Economics, Rule
 
 
 def judge(held_out, entry, baseline=None, rule=None):
@@ -48,14 +48,35 @@ def test_lists_are_drawn_up_at_each_cutoff():
     lost = labels * worth
     for each in found.lists:
         size = int(each.size)
-        assert each.baseline_caught == pytest.approx(top(labels, rival, size) / 2)
+        assert each.caught == pytest.approx(top(labels, chances * worth, size) / 2)
+        assert each.baseline_caught == pytest.approx(top(labels, rival * worth, size) / 2)
         assert each.random_caught == pytest.approx(labels.mean() * size)
-        assert each.worth_by_money == pytest.approx(top(lost, chances * worth, size) / lost.sum())
+        assert each.worth_caught == pytest.approx(top(lost, chances * worth, size) / lost.sum())
+        assert each.baseline_worth == pytest.approx(top(lost, rival * worth, size) / lost.sum())
+        assert each.random_worth == pytest.approx(size / 300)
+        assert each.worth_by_money == pytest.approx(each.worth_caught)
         assert each.worth_by_probability == pytest.approx(top(lost, chances, size) / lost.sum())
-        assert each.caught == pytest.approx(
-            top(labels, chances * worth if each.of_rule else chances, size) / 2
-        )
-        assert each.worth_flagged == (pytest.approx(each.worth_by_money) if each.of_rule else None)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        Rule(threshold=0.6),
+        Rule(threshold=0.6, cap=0.1),
+        Rule(share=0.2),
+        Rule(economics=Economics(0.5, cost=0.2)),
+    ],
+)
+def test_a_baseline_that_equals_the_model_has_the_same_lists_under_every_rule(rule):
+    chances, worth, luck = np.random.default_rng(0).random((3, 600))
+    cutoffs = np.repeat(np.array(["2024-01-01", "2024-02-01"], "datetime64[us]"), 300)
+    found = judge(
+        HeldOut(luck < chances, cutoffs=cutoffs, worth=worth), Entry("m", chances, 1), chances, rule
+    )
+    (ruled,) = (each for each in found.lists if each.of_rule)
+    assert ruled.caught == pytest.approx(found.decision.caught / 2)
+    for each in found.lists:
+        assert (each.baseline_caught, each.baseline_worth) == pytest.approx((each.caught, each.worth_caught))
 
 
 def test_lists_of_a_sample_are_of_all_customers():

@@ -1,9 +1,12 @@
+from unittest.mock import Mock
+
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from samples import day, log_model, shop
 
+from forewarn.scoring import ordering
 from forewarn.scoring.ordering import in_order
 
 
@@ -27,11 +30,14 @@ def test_bands_follow_a_plain_sort(room, digits):
 
 
 @pytest.mark.parametrize("rule", [{"top": 150}, {"top": "40%", "per": "device", "worth": "amount"}, {}])
-def test_streamed_scores_equal_those_in_memory(rule, tmp_path):
+def test_streamed_scores_equal_those_in_memory(rule, tmp_path, monkeypatch):
+    monkeypatch.setattr(ordering, "_through_disk", through_disk := Mock(wraps=ordering._through_disk))
     options = {"at": [day(200), day(230)], "reasons": 2, "control": 0.3, "exclude": shop()[:9], **rule}
     expected = log_model().score(shop(), **options)
-    counts = log_model().score(shop(), memory="200KB", out=tmp_path / "s.parquet", **options)
+    counts = log_model().score(shop(), memory="600KB", out=tmp_path / "s.parquet", **options)
     assert_frame_equal(pl.read_parquet(tmp_path / "s.parquet"), expected)
+    through_disk.assert_called_once()
     excluded = len(log_model().score(shop(), at=options["at"])) - len(expected)
     marks = expected.select("flagged", "control").sum().row(0, named=True)
+    marks["flagged but held back"] = len(expected.filter("flagged", "control"))
     assert counts == {"rows": len(expected), "excluded": excluded, **marks}

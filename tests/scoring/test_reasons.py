@@ -3,7 +3,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from samples import FEW, QUICK, START, day, log_model, shop
+from samples import FEW, QUICK, START, accounts, day, log_model, shop
 
 import forewarn as fw
 from forewarn.evaluation.drift import profile
@@ -61,8 +61,10 @@ def test_a_share_is_told_as_its_counts():
 
 @pytest.mark.filterwarnings("ignore::forewarn.InputWarning")
 def test_no_window_is_called_longer_than_the_log():
-    reasons = told(log_model().score(shop(), at=day(50), reasons=20, force=True))
-    assert reasons.str.extract(r"(?:last|from) (\d+) (?:days|to)").cast(int).max() <= 50
+    model = fw.train(shop(), fw.Event("purchase", "14d"), measures=["count"], windows=[0, 90], **FEW)
+    assert told(model.score(shop(), reasons=20)).str.contains("over the last 90 days").any()
+    reasons = told(model.score(shop(), at=day(50), reasons=20, force=True))
+    assert not reasons.str.contains("90 days").any()
     assert reasons.str.contains("so far").any()
 
 
@@ -77,6 +79,31 @@ def test_a_row_with_nothing_against_it_has_no_reason():
     table = pl.select(row=pl.int_range(400)).select(plan=pl.col("row") % 2 == 0, left=pl.col("row") % 6 == 0)
     scores = fw.train(table, target="left", **FEW).score(table[:2], reasons=2)
     assert scores.select("reason_1", "reason_2").rows() == [("plan: true", None), (None, None)]
+
+
+def test_a_silence_is_told_once_in_place_of_the_empty_windows_that_it_implies():
+    scores = log_model().score(shop(), reasons=5)
+    last = shop().group_by("customer_id").agg(pl.max("timestamp"))
+    silent = scores.join(last, "customer_id").with_columns(
+        days=(pl.col("cutoff") - pl.col("timestamp")) / pl.duration(days=1)
+    )
+    silent = silent.filter(pl.col("days") > 20)
+    silences = 0
+    for *reasons, days in silent.select("^reason_.*$", "days").iter_rows():
+        found = [reason for reason in reasons if reason and reason.startswith("no activity for")]
+        assert [reason.split()[3] for reason in found] in ([], [f"{days:.0f}"])
+        silences += len(found)
+    assert silences > 0.8 * len(silent) > 20
+    assert not told(silent).str.contains(r"^no .* over the last (day|(\d|1\d) days)").any()
+
+
+def test_a_column_of_noise_is_no_reason():
+    table = accounts(3000).with_columns(town="town " + (pl.int_range(3000) * 7 % 5).cast(pl.String))
+    model = fw.train(table, target="churned", model="boosted", **QUICK)
+    reasons = told(model.score(table, reasons=6))
+    assert "town" in model.results.drivers["topic"]
+    assert reasons.str.starts_with("plan: basic").any()
+    assert not reasons.str.starts_with("town").any()
 
 
 def test_reasons_leave_the_scores_as_they_are():

@@ -150,7 +150,7 @@ def test_reasons_tell_the_values():
         (day(200) - times.max()) / timedelta(1),
         times.dt.date().unique().sort().diff().dt.total_days().mean(),
     )
-    assert reason == f"no event for {quiet:.0f} days; usually every {gap:.0f} days"
+    assert reason == f"no activity for {quiet:.0f} days; usually every {gap:.0f} days"
 
 
 @pytest.mark.parametrize(
@@ -158,14 +158,15 @@ def test_reasons_tell_the_values():
     [
         (
             "decayed",
-            r"recent [a-z ]*events: (almost none|\d+% of the average|about average|[\d.]+ times the average)",
+            r"recent [a-z ]+: (almost none|\d+% of the average|about average|[\d.]+ times the average)",
         ),
         ("share", r"(no \w+ events [\w ]+|\w+ events [\w ]+: \d+ of \d+ in all)"),
         ("count", r"(no [\w ]+|.*: [1-9]\d*) \(average [\d.]+\)"),
     ],
 )
 def test_reasons_on_a_log_compare_with_the_average(measure, wording):
-    scores = fw.train(shop(), fw.Churn("14d"), measures=[measure], **FEW).score(shop(), reasons=2)
+    # Silence does not foretell a purchase, so no reason gives way to "no activity for...".
+    scores = fw.train(shop(), fw.Event("purchase", "14d"), measures=[measure], **FEW).score(shop(), reasons=2)
     assert scores["reason_1"].str.contains(f"^{wording}$").mean() == 1
 
 

@@ -20,6 +20,7 @@ def test_a_tables_planted_causes_lead_with_their_actual_rates():
     rates = dict(accounts().group_by("plan").agg((pl.col("churned") == "Yes").mean()).iter_rows())
     assert {group.label: group.rate for group in found["plan"].groups} == pytest.approx(rates)
     assert found["plan"].reading.startswith(f"Plan: basic {rates['basic']:.0%}, ")
+    assert all(f"{plan} {rate:.0%}" in found["plan"].reading for plan, rate in rates.items())
 
 
 def test_a_logs_planted_cause_leads_in_the_users_words_and_no_window_outlasts_the_log():
@@ -34,7 +35,9 @@ def test_a_logs_planted_cause_leads_in_the_users_words_and_no_window_outlasts_th
 def test_the_direction_is_the_topics_even_if_it_is_shown_by_a_wait():
     model = fw.train(fw.simulate_app(1500, days=60), fw.Exit("exit", "7d"), measures="recency", **QUICK)
     paid = model.results.drivers.filter(topic="paid events").row(0, named=True)
-    assert paid["reading"].startswith("Days since the last paid event: the higher, the less likely to leave.")
+    assert paid["reading"].startswith(
+        "Days since the last paid event: the higher, the less likely to leave ("
+    )
     assert paid["direction"] == "raises"
 
 

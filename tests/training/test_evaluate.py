@@ -70,7 +70,7 @@ def test_the_flagging_options_and_worth_apply():
     lost = scores.filter(churned="Yes")
     (listed,) = table_model().evaluate(newer, top=50, worth="spend").lists.filter("of_rule").to_dicts()
     assert (listed["size"], listed["caught"]) == (50, lost["flagged"].sum())
-    assert listed["worth_flagged"] == pytest.approx(
+    assert listed["worth_caught"] == pytest.approx(
         lost.filter("flagged")["spend"].sum() / lost["spend"].sum()
     )
     assert "of the worth of all who went quiet" in log_model().evaluate(shop(), worth="amount").summary()

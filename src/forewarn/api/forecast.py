@@ -4,19 +4,24 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import polars as pl
+from msgspec import convert
 from msgspec.structs import replace
 
 from forewarn.api.data import check_out, input_of, is_spark
 from forewarn.api.scoring import scores_of
 from forewarn.campaigns.forecast import Forecast, totals
-from forewarn.columns.durations import Duration, format_duration, parse_duration
+from forewarn.columns.durations import Duration, format_duration, in_words, parse_duration
 from forewarn.errors import InputError, check_choice
+from forewarn.findings.records import Subject
+from forewarn.findings.words import words_for
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.io.outputs import write_frames
 from forewarn.outcomes.definitions import Target
 from forewarn.scoring.campaign import Campaign
 from forewarn.scoring.predictions import Predictor
+from forewarn.scoring.reasons.own_names import OwnNames
+from forewarn.scoring.worth import value_column
 from forewarn.tasks import task_of
 
 
@@ -38,15 +43,34 @@ def forecast_of(model: FittedModel, spec: dict[str, Any]) -> Forecast:
         column = f"{campaign.score}_{format_duration(target.horizon)}"
         frames = (frame.with_columns(pl.col(column).alias(campaign.score)) for frame in frames)
     total, segments = totals(_at_one_cutoff(frames), task, model.swing, by, worth is not None)
-    of_table = f"{inputs.target} = {classes[1]}" if classes else f"the total {inputs.target}"
-    outcome = target.reading if target else of_table
+    words = words_for(convert(model.findings["subject"], Subject))
+    if classes:
+        outcome = f"{words.do} {_within(target)}".strip()
+    else:
+        outcome = OwnNames(model.names).text(target.reading if target else f"the total {inputs.target}")
     counts_swings = model.swing is not None and model.swing.periods > 1
-    found = Forecast(
-        total, segments, outcome, worth and model.names.get(worth, worth), not classes, counts_swings
-    )
+    worth_words = worth and _worth_words(model, worth)
+    found = Forecast(total, segments, outcome, worth_words, by, words.unit, not classes, counts_swings)
     if "out" in spec:
         write_frames([found.frame], spec["out"])
     return found
+
+
+def _within(target: Target | None) -> str:
+    """The words for the horizon, and for any lead before it."""
+    if target is None:
+        return ""
+    _, within, rest = target.reading.rpartition("within the next")
+    return ("for the next" if target.kind == "churn" else within) + rest
+
+
+def _worth_words(model: FittedModel, worth: str) -> str:
+    inputs, name = model.inputs, model.names.get(worth, worth)
+    if not isinstance(inputs, LogInputs) or not value_column(worth, inputs.schema.values):
+        return f"their {name}"
+    if inputs.subscriptions and inputs.subscriptions.amount == worth:
+        return f"their subscriptions' {name}"
+    return f"their usual {name} per {in_words(inputs.target.horizon).removeprefix('1 ')}"
 
 
 def _target(model: FittedModel, horizon: Duration | None) -> Target | None:

@@ -29,7 +29,12 @@ class Forecast:
     segments: pl.DataFrame | None
     """The same figures for each `segment`, if `by` was given."""
     outcome: str
+    """What those who are counted do, such as "cancel within the next 30 days", or the amount's name."""
     worth: str | None
+    """What a customer's worth is, such as "their mrr"."""
+    by: str | None
+    unit: str
+    """customer or row."""
     is_amount: bool
     counts_swings: bool
 
@@ -55,13 +60,15 @@ class Forecast:
             write = count if self.total[names[0]] >= 10 else amount
             return "{} (80% interval: {} to {})".format(*(write(self.total[name]) for name in names))
 
-        customers = counted(self.total["customers"], "customer")
+        customers = counted(self.total["customers"], self.unit)
         if self.is_amount:
             lines = [f"For {customers}, {self.outcome} is expected to be {ranged(_ENDS)}."]
         else:
-            lines = [f"Of {customers}, {ranged(_ENDS)} are expected to have {self.outcome}."]
+            lines = [f"Of {customers}, {ranged(_ENDS)} are expected to {self.outcome}."]
         if self.worth:
-            lines.append(f"Their {self.worth} comes to {ranged(_WORTH_ENDS)}.")
+            lines.append(
+                f"Those who do are expected to be worth {ranged(_WORTH_ENDS)}, going by {self.worth}."
+            )
         if not self.counts_swings:
             lines.append("The model has no record of how periods differ, so the interval leaves that out.")
         return "\n".join(lines)

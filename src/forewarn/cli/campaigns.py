@@ -34,7 +34,7 @@ def forecast(model: Saved = None, data: Data = None, **options: Any) -> None:
         found = fw.load(model).forecast(source(data), **keywords)
         if run.as_json:
             return run.show_figures(found.to_dict(), files)
-    return _print(found.summary(), found.segments, files)
+    return _print(found.summary(), found.segments, files, found.by)
 
 
 @app.command(epilog="Example: forewarn effect churn.forewarn orders.csv --scores 'scores/*.csv'")
@@ -60,7 +60,9 @@ def _files(command: str, keywords: dict[str, Any], model: str | None) -> dict[st
     return {command: output(command, keywords, model)} if "out" in resolved(command, keywords) else {}
 
 
-def _print(summary: str, details: "pl.DataFrame | None", files: dict[str, Path]) -> None:
+def _print(
+    summary: str, details: "pl.DataFrame | None", files: dict[str, Path], heading: str | None = None
+) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
@@ -69,7 +71,9 @@ def _print(summary: str, details: "pl.DataFrame | None", files: dict[str, Path])
     typer.echo(summary)
     if details is not None:
         first, *others = (name.replace("_", " ").capitalize() for name in details.columns)
-        table = Table(first, *(Column(name, justify="right") for name in others), box=None, pad_edge=False)
+        table = Table(
+            heading or first, *(Column(name, justify="right") for name in others), box=None, pad_edge=False
+        )
         for row in details.iter_rows():
             table.add_row(*(cell if isinstance(cell, str) else amount(cell) for cell in row))
         Console(markup=False, highlight=False, emoji=False, width=160).print("", table)

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from forewarn.findings import tables
-from forewarn.findings.figures import amount, count, counted, percent
+from forewarn.findings.figures import amount, count, counted, dates_covered, percent
 from forewarn.findings.records import Findings, Reading
 from forewarn.findings.summary import main_drivers, summary_by_topic
 from forewarn.findings.tables import Table
@@ -24,6 +24,7 @@ _NARROW = (
     "Deviance explained",
     "Error in the total",
     "Log loss",
+    "Flags",
     "Recall",
     "Precision",
     "Accuracy",
@@ -50,23 +51,26 @@ def print_findings(findings: Findings) -> None:
 
 def _reading(reading: Reading) -> Iterator[str]:
     scope = (
-        f": {counted(reading.customers, 'customer')}, {reading.start} to {reading.end}"
-        if reading.customers
+        f": {counted(reading.customers, 'customer')}, {dates_covered(reading.start, reading.end)}"
+        if reading.customers and reading.start and reading.end
         else ""
     )
     read, used = counted(reading.rows_read, "row"), count(reading.rows_used)
     used = "all" if reading.rows_used == reading.rows_read else used
     yield f"Read {read} from {reading.source}, and used {used}{scope}."
     yield from (f"  left out {count(rows)}: {reason}" for reason, rows in reading.left_out.items())
-    roles = defaultdict(list)
+    by_table = defaultdict[str, defaultdict[str, list[str]]](lambda: defaultdict(list))
     for use in reading.columns:
-        roles[f"{use.table} {use.role}".strip()].append(
-            f"{use.name} ({use.detail})" if use.detail else use.name
-        )
-    for role, names in roles.items():
-        rest = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-        yield f"  {role}: {', '.join(names[:_MOST_NAMES])}{rest}"
+        by_table[use.table][use.role].append(f"{use.name} ({use.detail})" if use.detail else use.name)
+    for table, roles in by_table.items():
+        listed = [f"{role}: {_some(names)}" for role, names in roles.items()]
+        yield from [f"  {table} table, {'; '.join(listed)}"] if table else (f"  {each}" for each in listed)
     yield from reading.notes
+
+
+def _some(names: list[str]) -> str:
+    rest = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + rest
 
 
 def _tables(findings: Findings) -> Iterator[Table]:

@@ -19,6 +19,8 @@ from forewarn.findings.records import ColumnUse, Reading, Subject, TableRead
 from forewarn.io.raw import RawTable
 from forewarn.logs.reading import LogSchema
 from forewarn.outcomes.labelling import label
+from forewarn.subscriptions.contracts import Contracts
+from forewarn.subscriptions.schema import SubscriptionSchema
 
 _TYPES_TO_TRY, _NOTABLE_CHANGE = 6, 0.02
 _WHY_UNUSED = {
@@ -48,7 +50,7 @@ def log_reading(cohort: Cohort, uses: Mapping[int, str], others: Iterable[Column
         census.rows_read,
         min(census.events, census.rows_read - sum(census.left_out.values())),  # `known=` adds events
         census.left_out,
-        (*_log_columns(log.schema), *others),
+        (*_log_columns(log.schema, cohort.labeller.contracts), *others),
         (*census.notes, *cohort.notes),
         format_time(census.start),
         format_time(census.end),
@@ -70,19 +72,31 @@ def table_reading(whole: RawTable, labelled: int, uses: Iterable[ColumnUse]) -> 
     )
 
 
-def _log_columns(schema: LogSchema) -> Iterator[ColumnUse]:
+def _log_columns(schema: LogSchema, contracts: Contracts | None) -> Iterator[ColumnUse]:
+    if contracts:
+        yield from _subscription_columns(contracts.schema)
     if not schema.tables:
         yield from _own_columns(schema)
     for table in schema.tables:
+        if contracts and table.name == contracts.schema.name:
+            continue
         details = {name: f"known from {when}" for name, when in table.known.items()}
         details |= dict.fromkeys(table.link.columns if table.link else (), "from the linked table")
-        roles = dict.fromkeys(table.known.values(), "time known")
+        roles = dict.fromkeys(table.known.values(), "time of an update")
         roles |= dict.fromkeys(table.link.on if table.link else (), "link")
         yield from (ColumnUse(name, role, table=table.name) for name, role in roles.items())
         for use in _own_columns(table.schema):
             if use.name not in roles or use.role != "not used":
                 detail = ", ".join(filter(None, [use.detail, details.get(use.name)]))
                 yield replace(use, detail=detail, table=table.name)
+
+
+def _subscription_columns(schema: SubscriptionSchema) -> Iterator[ColumnUse]:
+    roles = {part: getattr(schema, part) for part in ("customer", "start", "end", "notice", "amount", "term")}
+    roles |= {"rows kept where": schema.where, "cancelled where": schema.cancelled}
+    for role, name in roles.items():
+        if name:
+            yield ColumnUse(name, role, _spelt(schema.spellings.get(name, "")), schema.name)
 
 
 def _own_columns(schema: LogSchema) -> Iterator[ColumnUse]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from forewarn.errors import InputError, check_choice, listing
 from forewarn.evaluation import amounts, slices
 from forewarn.evaluation.arrays import as_amounts, as_probabilities, class_count, column, numbers
-from forewarn.evaluation.held_out import Entry, HeldOut, Rows
+from forewarn.evaluation.held_out import EVEN_ODDS, Entry, HeldOut, Rows
 from forewarn.evaluation.lists import shortlists
 from forewarn.evaluation.metrics import Confusion, log_loss
 from forewarn.evaluation.ranking import Ranking, class_rankings, curves, macro_auc
@@ -51,7 +51,6 @@ def assess(
     single, weights = own.ndim == 1, rows.weights / rows.weights.sum()
     drawn = [name for name in named if name in (chosen, baseline) and models[name].quality is not None]
     flags = {name: each.predicted for name, each in judged.items() if each.predicted is not None}
-    listed = rows.flags(own, rule) if rule and held_out.amounts else main.predicted
     errors = own - rows.labels if single else np.zeros(len(weights))
     return Backtest(
         models=tuple(models.values()),
@@ -77,7 +76,7 @@ def assess(
         decision=_decision(main.confusion, flags[chosen], rows, rule)
         if rows.binary and main.confusion
         else None,
-        lists=shortlists(rows, own, rival, listed) if single else (),
+        lists=shortlists(rows, own, rival, rule or (EVEN_ODDS if rows.binary else None)) if single else (),
         horizons=_horizons(held_out, rows, named[chosen], named.get(baseline or "")),
         cutoffs=len(rows.at_each_cutoff),
         sample_share=rows.sample_share,

@@ -11,6 +11,9 @@ from forewarn.errors import InputError
 from forewarn.evaluation.arrays import as_amounts, as_labels, as_weights, column, numbers, require
 from forewarn.fitted.rule import Rule
 
+EVEN_ODDS = Rule(threshold=0.5)
+"""The rule for two classes when none is given."""
+
 
 class HeldOut(Struct, frozen=True):
     """What is known of each row."""
@@ -85,7 +88,7 @@ class Rows:
 
     def predicted(self, chances: np.ndarray, rule: Rule | None) -> np.ndarray:
         """The likeliest of several classes, or else the rule's flags."""
-        return self.flags(chances, rule or Rule(threshold=0.5)) if self.binary else chances.argmax(axis=1)
+        return self.flags(chances, rule or EVEN_ODDS) if self.binary else chances.argmax(axis=1)
 
     def flags(self, chances: np.ndarray, rule: Rule) -> np.ndarray:
         """The rule is applied cutoff by cutoff, with a number of customers scaled to the sample."""

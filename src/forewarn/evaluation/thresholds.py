@@ -18,15 +18,24 @@ _THREE_DIGITS_DOWN = Context(prec=3, rounding=ROUND_FLOOR)
 
 
 def usual_rule(
-    classes: int, on_log: bool, labels: ArrayLike, predictions: ArrayLike, weights: ArrayLike | None = None
+    classes: int,
+    on_log: bool,
+    labels: ArrayLike,
+    predictions: ArrayLike,
+    weights: ArrayLike | None = None,
+    has_worth: bool = False,
 ) -> Rule | None:
     """The rule that a model is saved with, from its out-of-fold predictions. An amount has no classes.
 
     A log's customers grow older and its model is refitted, so a threshold alone lets its list grow.
+    Given a worth, the list is as long as the threshold's, but goes by money at risk.
     """
     if classes != 2:
         return None if classes else Rule(share=_SHARE_OF_AMOUNTS)
     rule = default_rule(labels, predictions, weights)
+    if has_worth:
+        flagged = float(np.mean(rule.qualifies(np.asarray(predictions))))
+        return Rule(share=min(_whole_percent(flagged), _MOST_ON_A_LOG if on_log else 1.0))
     return replace(rule, cap=_MOST_ON_A_LOG) if on_log else rule
 
 
@@ -39,7 +48,7 @@ def held_to(rule: Rule | None, backtest: Backtest) -> Rule | None:
         return rule
     shares = [(each.flagged or 0) / each.rows for each in backtest.by_cutoff]
     largest = _HEADROOM * max([*shares, backtest.decision.share_flagged])
-    return replace(rule, cap=min(rule.cap, max(math.ceil(100 * largest) / 100, _LEAST_SHARE)))
+    return replace(rule, cap=min(rule.cap, _whole_percent(largest)))
 
 
 def refitted_to(rule: Rule, backtest: Backtest, predictions: np.ndarray) -> Rule:
@@ -70,6 +79,10 @@ def default_rule(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike
     # A threshold of zero would flag everyone.
     edge = edge or ranking.scores[ranking.scores > 0].min(initial=_EVEN_ODDS)
     return Rule(threshold=min(_EVEN_ODDS, _rounded_down(edge)))
+
+
+def _whole_percent(share: float) -> float:
+    return max(math.ceil(100 * share) / 100, _LEAST_SHARE)
 
 
 def _rounded_down(edge: float) -> float:

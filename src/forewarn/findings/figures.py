@@ -1,7 +1,7 @@
 """Numbers as people read them, the same in the summary and in the report."""
 
 import math
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from pathlib import PurePath
 
 UNDEFINED = "\N{EN DASH}"
@@ -65,10 +65,20 @@ def date(iso: str) -> str:
     return f"{when.day} {when:%b %Y}"
 
 
+def dates_covered(start: str, end: str) -> str:
+    """A log's end is just after its last event, so one at midnight is not a day that it covers."""
+    return f"{date(start)} to {date((local_time(end) - timedelta(microseconds=1)).isoformat())}"
+
+
 def moment(iso: str) -> str:
     """A date, with its time of day unless that is midnight."""
     when = local_time(iso)
     return date(iso) + ("" if when.time() == time() else f" {when:%H:%M}")
+
+
+def capitalised(text: str) -> str:
+    """For the start of a sentence. A name that is plainly a column's keeps its spelling."""
+    return text if "_" in text.partition(" ")[0] else text[:1].upper() + text[1:]
 
 
 def joined(items: list[str]) -> str:

@@ -16,6 +16,8 @@ from forewarn.findings.verdict import verdict
 from forewarn.findings.words import Words
 from forewarn.fitted.rule import Rule
 
+_NOTABLE_SHARE = 0.02
+
 
 def featured_list(backtest: Backtest) -> Shortlist | None:
     """The rule's list or, for amounts with none, the one that is nearest to a tenth of the customers."""
@@ -28,11 +30,17 @@ def featured_list(backtest: Backtest) -> Shortlist | None:
 
 def flagged_by(rule: Rule, backtest: Backtest) -> str:
     """Who the rule flags, as a noun phrase."""
+    by_money = _by_money(backtest)
     if not rule.top and rule.share is None:
-        return f"those with {rule.reading}"
+        return f"those with {rule.reading}" + ", taking the most money at risk first" * (
+            by_money and rule.ranks
+        )
     top = count(rule.top) if rule.top else f"{100 * (rule.share or 0):g}%"
-    by_money = any(each.worth_flagged is not None for each in backtest.lists)
     return f"the top {top}" + " by money at risk" * by_money
+
+
+def _by_money(backtest: Backtest) -> bool:
+    return any(each.worth_caught is not None for each in backtest.lists)
 
 
 def action(findings: Findings, words: Words) -> str:
@@ -58,6 +66,9 @@ def action(findings: Findings, words: Words) -> str:
         f"In the test that was {tally(size)} {words.unit}{'s' * (size != 1)}{words.each_time}, and "
         f"{tally(caught)} of them {words.did}{reach}.",
         f"{others}.",
+        "This list goes by money, and not by numbers."
+        if rule.ranks and _by_money(backtest) and caught < random
+        else "",
         "" if decision.profit is None else f"{profit}{words.each_time}.",
     )
 
@@ -77,15 +88,21 @@ def top_amounts(backtest: Backtest, words: Words) -> str:
 
 def money(backtest: Backtest, words: Words) -> str:
     shortlist = featured_list(backtest)
-    if shortlist is None or shortlist.worth_flagged is None:
+    if shortlist is None or shortlist.worth_caught is None:
         return ""
-    held, by_probability, by_money = map(
-        percent, (shortlist.worth_flagged, shortlist.worth_by_probability, shortlist.worth_by_money)
-    )
-    others = {"probability alone": by_probability, "probability times worth": by_money}
+    held, size = shortlist.worth_caught, count(shortlist.size)
+    others = f"A random list as long would have held {percent(shortlist.random_worth)}"
+    if backtest.rival:
+        others += f", and the simple baseline's {percent(shortlist.baseline_worth)}"
+    by_money, by_probability = shortlist.worth_by_money or 0, shortlist.worth_by_probability or 0
+    if by_money > held + _NOTABLE_SHARE:
+        other_way = f"The top {size} by money at risk alone would have held {percent(by_money)}."
+    elif abs(by_probability - held) > _NOTABLE_SHARE:
+        other_way = f"The {size} likeliest, whatever their worth, would have held {percent(by_probability)}."
+    else:
+        other_way = ""
     return sentences(
-        f"That list held {held} of the worth of all who {words.did}.",
-        *(f"Ranked by {key}, it would have held {share}." for key, share in others.items() if share != held),
+        f"The flagged list held {percent(held)} of the worth of all who {words.did}.", f"{others}.", other_way
     )
 
 
@@ -104,5 +121,8 @@ def earliness(findings: Findings, words: Words) -> str:
         )
         rest = missed
     else:
-        text, rest = f"Those that it caught typically {words.did} {caught} later", f"{missed} later"
+        text, rest = (
+            f"Those that it caught typically {words.did} {caught} after being scored",
+            f"after {missed}",
+        )
     return text + ("." if timing.median_missed is None else f"; those that it missed, {rest}.")

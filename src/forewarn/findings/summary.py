@@ -25,7 +25,7 @@ __all__ = [
     "words_of",
 ]
 
-_MOST_NAMED, _MOST_MAIN, _LEAST_MAIN_SHARE = 3, 6, 0.03
+_MOST_NAMED, _MOST_MAIN, _LEAST_MAIN_SHARE, _LEAST_UNCLEAR_SHARE = 3, 6, 0.03, 0.1
 
 
 def summary(findings: Findings) -> list[str]:
@@ -57,10 +57,15 @@ def words_of(findings: Findings) -> Words:
 
 
 def main_drivers(findings: Findings) -> list[TopicDriver]:
-    """The first few, while their shares are large enough to matter."""
+    """The first, and the next few that are large enough to matter and have a pattern to show."""
+    others = findings.drivers[1:_MOST_MAIN]
     return [
         *findings.drivers[:1],
-        *(d for d in findings.drivers[1:_MOST_MAIN] if d.share >= _LEAST_MAIN_SHARE),
+        *(
+            d
+            for d in others
+            if d.share >= (_LEAST_UNCLEAR_SHARE if d.direction == "unclear" else _LEAST_MAIN_SHARE)
+        ),
     ]
 
 
@@ -72,12 +77,22 @@ def _what(findings: Findings, words: Words) -> str:
         seen = f"{percent(backtest.base_rate)} {words.did}"
     else:
         seen = f"the average was {amount(backtest.base_rate)}"
-    verb = "gives the chance of" if len(backtest.classes) == 2 else "predicts"
     size = f"{'about ' * bool(words.each_time)}{counted(backtest.each_time(backtest.rows), words.unit)}"
     return (
-        f"The model {verb} {subject.outcome}, for {subject.population}. It was tested on "
+        f"The model {_predicts(findings)}, for {subject.population}. It was tested on "
         f"{_tested_on(findings, words)}. Of {size}{words.each_time}, {seen}."
     )
+
+
+def _predicts(findings: Findings) -> str:
+    subject = findings.subject
+    if len(findings.backtest.classes) != 2:
+        return f"predicts {subject.outcome}"
+    if subject.kind == "table":
+        return f"gives the chance that {subject.outcome}"
+    if subject.kind == "churn":
+        return f"gives the chance of going quiet, which means {subject.outcome}"
+    return f"gives the chance of {subject.outcome}"
 
 
 def _tested_on(findings: Findings, words: Words) -> str:
@@ -95,7 +110,7 @@ def _why(findings: Findings) -> str:
     if not findings.drivers:
         return ""
     main = [f"{driver.topic} ({percent(driver.share)})" for driver in main_drivers(findings)[:_MOST_NAMED]]
-    return f"It leans most on {joined(main)}. {findings.drivers[0].reading}"
+    return f"It leans most on {joined(main)}."
 
 
 def _over_time(findings: Findings) -> str:

@@ -73,14 +73,14 @@ def _lists(backtest: Backtest, words: Words) -> Table:
         return {
             "A list of": tally(each.size) + " (flagged)" * each.of_rule,
             f"How many {words.did}" if backtest.classes else "Their total": figure(each.caught),
-            "Baseline's list": figure(each.baseline_caught if backtest.rival else None),
-            "Random list": figure(each.random_caught),
-            "Share of the list": percent(each.caught / each.size if backtest.classes else None),
-            "Share of all who did" if backtest.classes else "Share of the total": percent(each.share_caught),
-            "Share of their worth": percent(
-                each.worth_flagged if each.of_rule else each.worth_by_probability
+            "On the baseline's list": figure(each.baseline_caught if backtest.rival else None),
+            "On a random list": figure(each.random_caught),
+            "Hit rate": percent(each.caught / each.size if backtest.classes else None),
+            f"Of all who {words.did}" if backtest.classes else "Share of the total": percent(
+                each.share_caught
             ),
-            "Same, if ranked by money": percent(each.worth_by_money),
+            "Worth reached": percent(each.worth_caught),
+            "Baseline's worth reached": percent(each.baseline_worth if backtest.rival else None),
         }
 
     return _table(backtest.lists, cells, backtest.lists.index(featured) if featured else None)
@@ -99,6 +99,7 @@ def _models(backtest: Backtest) -> Table:
             "Within the 80% interval": percent(model.coverage),
             "Deviance": amount(model.deviance),
             "Average precision": fixed(model.average_precision),
+            "Flags": count(model.flagged),
             "Recall": percent(model.recall),
             "Precision": percent(model.precision),
             "Lift": fixed(model.lift, 2),

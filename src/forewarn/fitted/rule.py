@@ -80,10 +80,7 @@ class Rule(Struct, frozen=True):
 
     @property
     def reading(self) -> str:
-        return self.reading_for("a probability")
-
-    def reading_for(self, score: str) -> str:
-        """Who is flagged, as words that follow "those with". `score` is such as "an expected amount"."""
+        """Who is flagged by a model of two classes, as words that follow "those with"."""
         if (money := self.economics) is not None:
             gain = "the customer's worth" if money.gain is None else f"{money.gain:g}"
             return (
@@ -93,7 +90,7 @@ class Rule(Struct, frozen=True):
             )
         if self.threshold is not None:
             cap = "" if self.cap is None else f", up to {100 * self.cap:g}% of the customers"
-            return f"{score} of at least {self.threshold:{',g' if self.threshold > 1 else '.3g'}}{cap}"
+            return f"a probability of at least {100 * self.threshold:.3g}%{cap}"
         count = f"{self.top:,}" if self.top else f"{100 * (self.share or 0):g}%"
         return f"a place in the top {count}"
 

@@ -58,6 +58,7 @@ def _templates() -> Environment:
     )
     templates.filters.update(
         amount=figures.amount,
+        capitalised=figures.capitalised,
         counted=figures.counted,
         days=figures.days,
         fixed=figures.fixed,
@@ -65,6 +66,7 @@ def _templates() -> Environment:
         whole=figures.count,
         moment=figures.moment,
         date=figures.date,
+        dates_covered=figures.dates_covered,
         length_of_time=lambda days: in_words(round(days * DAY)).removeprefix("1 "),
         tally=figures.tally,
         file_name=figures.file_name,

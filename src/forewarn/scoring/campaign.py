@@ -30,7 +30,7 @@ class Campaign:
     flagged_only: bool = False
     cool_down: CoolDown | None = None
     counts: Counter[str] = field(default_factory=Counter)
-    """How many rows have been excluded, and how many are cooling down, if those were asked for."""
+    """How many rows were excluded, are cooling down or are flagged but held back, where that applies."""
 
     def __post_init__(self) -> None:
         if self.rule is None and (self.per or self.flagged_only or self.cool_down):
@@ -130,6 +130,8 @@ class Campaign:
             check_worth(self.worth, *map(sum, zip(*sums)))
 
     def _shown(self, scores: pl.DataFrame) -> pl.DataFrame:
+        if self.rule and self.control is not None and not self.flagged_only:
+            self.counts["flagged but held back"] += int((scores["flagged"] & scores["control"]).sum())
         return scores.filter("flagged") if self.flagged_only else scores
 
 

@@ -71,6 +71,18 @@ def with_worth(scores: pl.DataFrame, worth: np.ndarray) -> pl.DataFrame:
     return scores.clone().insert_column(place, money).insert_column(place + 1, at_risk)
 
 
+def to_cents(scores: pl.DataFrame, first: str, has_worth: bool) -> pl.DataFrame:
+    """Money as a person reads it: two decimals, or five significant digits if that is more.
+
+    `first` is the column at which the predictions start.
+    """
+    amounts = scores.columns[scores.get_column_index(first) : after_predictions(scores, first)]
+    money = pl.col(["worth", "at_risk"] if has_worth else amounts if first == "expected" else [])
+    return scores.with_columns(
+        pl.when(money.abs() < 100).then(money.round_sig_figs(5)).otherwise(money.round(2))
+    )
+
+
 @dataclass(frozen=True)
 class AttributeWorth:
     """A column of the customer table, as of each cutoff."""
@@ -98,7 +110,9 @@ class UsualTotal:
     def at(self, history: History, snapshots: Snapshots) -> np.ndarray:
         horizon, window = self.target.horizon, self.features[0].far
         total, tenure = feature_columns(history, snapshots, self.features).values()
-        return np.asarray(np.maximum(total, 0) * horizon / np.clip(np.nan_to_num(tenure) * DAY, horizon, window))
+        return np.asarray(
+            np.maximum(total, 0) * horizon / np.clip(np.nan_to_num(tenure) * DAY, horizon, window)
+        )
 
     def after(self, history: History, snapshots: Snapshots) -> np.ndarray:
         """The actual total in the horizon that follows each cutoff."""

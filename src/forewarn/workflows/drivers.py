@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forewarn.findings.figures import amount, percent
+from forewarn.findings.figures import amount, capitalised, percent
 from forewarn.findings.records import TopicDriver
 from forewarn.findings.words import Words
 from forewarn.fitted.log_inputs import LogInputs
@@ -19,12 +19,13 @@ from forewarn.fitted.table_inputs import TableInputs
 from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.reasons.own_names import OwnNames, column_readings
 from forewarn.scoring.reasons.topics import SILENCES, Topic, plainness, topics_of
-from forewarn.scoring.reasons.wording import SHARES, UNITLESS
+from forewarn.scoring.reasons.wording import SHARES, UNITLESS, unitless_words
 from forewarn.training.examples import Examples
 from forewarn.workflows.grouping import Grouping, Scale, by_level, by_range
 
 _PREDICTIONS, _FEWEST_SHUFFLED, _MOST_SHUFFLED = 12_000, 60, 1_000
 _MOST_ROWS, _MOST_DRIVERS, _MOST_SOURCES = 20_000, 30, 12
+_MOST_LISTED = 4
 _AWKWARD = 0.25
 """A column that is harder to read is shown only if this share of its pattern still outweighs the others."""
 
@@ -121,10 +122,10 @@ def _described(
     for feature in inputs.using(sample.base) if isinstance(inputs, LogInputs) else ():
         nouns, waits = own.feature(feature).stream.nouns, feature.measure.startswith((*SILENCES, "gap_"))
         column = found[feature.name]._replace(
-            missing="no value", plainness=plainness(feature), absence_of=nouns if waits else None
+            missing="no value", plainness=plainness(feature, inputs), absence_of=nouns if waits else None
         )
         if feature.measure in UNITLESS:
-            column = column._replace(words=UNITLESS[feature.measure].format(nouns), scale=None)
+            column = column._replace(words=unitless_words(feature, nouns), scale=None)
         found[feature.name] = (
             column._replace(scale=percent) if feature.measure in ("share", *SHARES) else column
         )
@@ -143,8 +144,8 @@ def _described(
 
 
 def _reading(column: str, grouping: Grouping, classes: tuple[str, ...], words: Words) -> str:
-    """Such as "Contract: Month-to-month 43%, Two year 2.8%", with what the figures are."""
-    figure, opening = percent if classes else amount, column[:1].upper() + column[1:]
+    """Such as "Contract: Month-to-month 43%, One year 11%, Two year 2.8%", with what the figures are."""
+    figure, opening = percent if classes else amount, capitalised(column)
     do, did = (
         (words.do, words.did)
         if (name := grouping.of_class) is None
@@ -152,20 +153,22 @@ def _reading(column: str, grouping: Grouping, classes: tuple[str, ...], words: W
     )
     if grouping.direction == "unclear":
         return f"{opening}: no clear pattern on its own."
-    first, last = grouping.ends
     if grouping.direction == "by level":
         what = f"the share who {did}" if classes else "on average"
+        few = len(grouping.groups) <= _MOST_LISTED
         # Two numbers in a row would read as one.
-        each = (
-            f"{end.label}{' gives' * end.label[-1:].isdigit()} {figure(end.rate)}" for end in grouping.ends
-        )
-        return f"{opening}: {', '.join(each)} ({what})."
+        each = [
+            f"{group.label}{' gives' * group.label[-1:].isdigit()} {figure(group.rate)}"
+            for group in (grouping.groups if few else grouping.ends)
+        ]
+        return f"{opening}: {', '.join(each) if few else 'from ' + ' down to '.join(each)} ({what})."
     if grouping.direction == "mixed":
-        way, found = "no steady direction", did
+        way, verb = "no steady direction", did
     else:
         rising = grouping.direction == "raises"
         effect = f"{'likelier' if rising else 'less likely'} to {do}"
         way = f"the higher, the {effect if classes else ('larger' if rising else 'smaller') + ' the amount'}"
-        found = "did" if name is None else "were"
-    start = f"{figure(first.rate)} {found}" if classes else f"the average was {figure(first.rate)}"
-    return f"{opening}: {way}. At {first.label}, {start}; at {last.label}, {figure(last.rate)}."
+        verb = ""
+    first, last = grouping.ends
+    start = f"{figure(first.rate)} {verb}".strip() if classes else f"on average {figure(first.rate)}"
+    return f"{opening}: {way} ({start} at {first.label}, against {figure(last.rate)} at {last.label})."

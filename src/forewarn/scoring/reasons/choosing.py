@@ -14,21 +14,25 @@ from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns, Step
 from forewarn.parallel import kernel
+from forewarn.scoring.reasons.phrases import Figure, Phrase, Wording
 from forewarn.scoring.reasons.topics import plainness, sources_of, topics_of
-from forewarn.scoring.reasons.wording import Figure, Phrase, Wording, Wordings, plain_features
+from forewarn.scoring.reasons.wording import Wordings
 
 __all__ = ["LEAST_CONTRIBUTION", "Reasons", "warning_signs"]
 
 LEAST_CONTRIBUTION = 0.02
 """A topic that raises the odds, or an amount, by less than about 2% is no reason."""
-_LEAST_RISE, _ROWS_FOR_SIGNS = 0.05, 40_000
+_LEAST_RISE, _OF_GREATEST_RISE = 0.05, 0.2
+"""The outcome must rise in a range by these shares of its own scale, and of the column's greatest rise."""
+_ROWS_FOR_SIGNS, _PRIOR_ROWS, _MINOR_SHARE = 40_000, 100, 0.05
 
 
 class Reasons:
     """The `count` topics with the greatest totals are told, with ties going to the earlier topic.
 
     A topic is told through the column whose contribution times its `plainness` is positive and the greatest,
-    among those whose value is one of its `warning_signs`. A topic with no such column is passed over.
+    among those whose value is one of its `warning_signs`. A topic is passed over if it has no such column,
+    or if it would repeat an earlier reason word for word.
     """
 
     def __init__(self, model: FittedModel, use: str, count: int, span: int | None = None) -> None:
@@ -42,12 +46,17 @@ class Reasons:
         }
         wordings = Wordings(model, span)
         self.topics = topics_of(inputs, scorer.derived, columns, model.readings, names)
-        self.plainness = {name: plainness(features.get(name)) for name in columns}
+        noise = _topics_of_noise(model)
+        self.plainness = {
+            name: (topic.name not in noise) * plainness(features.get(name), inputs)
+            for topic in self.topics
+            for name in topic.columns
+        }
         self.warning_signs: dict[str, Step] = {step.column: step for step in model.warning_signs}
         """Each is 1 at the values that may be told. A column that has none may be told at any value."""
         self.wordings = {name: [wordings.of(each) for each in sources_of(name, derived)] for name in columns}
         """A column that is made of two categories has two wordings, which are joined by " and "."""
-        plain = (other for feature in features.values() for other in plain_features(feature))
+        plain = (other for feature in features.values() for other in wordings.features_read(feature))
         longest = {other.name: other for other in sorted(plain, key=lambda other: other.far)}
         self.extra_features: list[Feature] = [f for name, f in longest.items() if name not in features]
         """The features that the wordings read, beside those that the model does."""
@@ -55,8 +64,8 @@ class Reasons:
     def __call__(self, columns: Columns, effects: Columns, rows: int) -> list[pl.Series]:
         """Only what raises the score is a reason, so a row may have fewer than were asked for."""
         totals = np.full((len(self.topics) + 1, rows), LEAST_CONTRIBUTION)
-        tellers, names = np.full(totals.shape, -1, np.int32), list(self.wordings)
-        places = {name: place for place, name in enumerate(names)}
+        tellers = np.full(totals.shape, -1, np.int32)
+        places = {name: place for place, name in enumerate(self.wordings)}
         for topic, total, teller in zip(self.topics, totals[1:], tellers[1:]):
             total[:], best = 0, np.zeros(rows)
             for name in topic.columns:
@@ -65,23 +74,37 @@ class Reasons:
                 column = np.require(columns[name], np.float64, ["C", "W"]), effects[name], edges, allowed
                 _add_column(*column, self.plainness[name], places[name], total, best, teller)
             total[teller < 0] = 0
-        reasons, everyone = [], np.arange(rows)
+        reasons: list[pl.Series] = []
         for number in range(1, self.count + 1):
-            leaders = totals.argmax(axis=0)
-            totals[leaders, everyone] = LEAST_CONTRIBUTION
-            reasons.append(self._told(tellers[leaders, everyone], names, columns).alias(f"reason_{number}"))
+            texts, chosen, open_rows = pl.Series(dtype=pl.String), np.zeros(rows, np.int64), np.arange(rows)
+            while len(open_rows):
+                leaders = (totals if len(open_rows) == rows else totals[:, open_rows]).argmax(axis=0)
+                totals[leaders, open_rows] = LEAST_CONTRIBUTION
+                told = self._told(tellers[leaders, open_rows], open_rows, columns)
+                chosen[open_rows] = len(texts) + np.arange(len(told))
+                texts.append(told)
+                repeats = [(told == earlier.gather(open_rows)).fill_null(False) for earlier in reasons]
+                open_rows = open_rows[pl.select(pl.any_horizontal(False, *repeats).arg_true()).to_series()]
+            reasons.append(texts.rechunk().gather(chosen).alias(f"reason_{number}"))
         return reasons
 
-    def _told(self, tellers: np.ndarray, names: list[str], columns: Columns) -> pl.Series:
-        """Each row's reason, through the column at that place in `names`, or none for a place of -1."""
+    def _told(self, tellers: np.ndarray, rows: np.ndarray, columns: Columns) -> pl.Series:
+        """Each row's reason, through the column at its teller's place, or none for a place of -1."""
         texts, places, count = [pl.Series([None], dtype=pl.String)], np.zeros(len(tellers), np.int64), 1
+        wordings = list(self.wordings.values())
         for teller in np.flatnonzero(np.bincount(tellers + 1)[1:]):
-            rows = np.flatnonzero(tellers == teller)
-            first, *others = (_filled(wording, columns, rows) for wording in self.wordings[names[teller]])
+            own = np.flatnonzero(tellers == teller)
+            first, *others = (_filled(wording, columns, rows[own]) for wording in wordings[teller])
             texts.append(sum((" and " + other for other in others), first))
-            places[rows] = count + np.arange(len(rows))
-            count += len(rows)
+            places[own] = count + np.arange(len(own))
+            count += len(own)
         return pl.concat(texts, rechunk=True).gather(places)
+
+
+def _topics_of_noise(model: FittedModel) -> set[str]:
+    """The topics that the model hardly leans on, and that showed no pattern of their own in training."""
+    drivers = model.findings.get("drivers", ())
+    return {d["topic"] for d in drivers if d["direction"] == "unclear" and d["share"] < _MINOR_SHARE}
 
 
 def warning_signs(
@@ -95,7 +118,7 @@ def warning_signs(
     some = slice(None, None, len(labels) // _ROWS_FOR_SIGNS + 1)
     outcomes, weights = labels[some] * weights[some], weights[some]
     usual = outcomes.sum() / weights.sum()
-    raised = usual + _LEAST_RISE * (usual * (1 - usual) if labels.max() <= 1 else usual)
+    least_rise = _LEAST_RISE * (usual * (1 - usual) if labels.max() <= 1 else usual)
     steps = []
     for name, profile in profiles.items():
         values, count = columns[name][some], len(profile.edges) + 2
@@ -103,7 +126,10 @@ def warning_signs(
         single = np.array(profile.edges, np.float32)
         edges = (single.astype(float) + np.nextafter(single, np.inf)) / 2
         bins = np.where(np.isnan(values), count - 1, np.searchsorted(edges, values))
-        signs = np.bincount(bins, outcomes, count) >= raised * np.bincount(bins, weights, count)
+        sizes = np.bincount(bins, weights, count)
+        excess = np.bincount(bins, outcomes, count) - usual * sizes
+        greatest_rise = (excess / (sizes + _PRIOR_ROWS * weights.mean())).max()
+        signs = excess >= max(least_rise, _OF_GREATEST_RISE * greatest_rise) * sizes
         steps.append(Step(name, tuple(edges.tolist()), tuple(map(float, signs[:-1])), float(signs[-1])))
     return tuple(steps)
 

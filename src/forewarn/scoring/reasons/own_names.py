@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from forewarn.columns.durations import in_words
-from forewarn.features.measures import Feature, Stream
+from forewarn.features.measures import ANY, Feature, Stream
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.table_inputs import TableInputs
 
@@ -49,6 +49,11 @@ def is_update(stream: Stream) -> bool:
     return not stream.excluding and any(name.startswith(f"{stream.table}:") for name in stream.types)
 
 
+def is_all_activity(feature: Feature, inputs: LogInputs | TableInputs) -> bool:
+    """Whether it is of all events, in a log where every event counts as activity."""
+    return isinstance(inputs, LogInputs) and feature.stream == inputs.target.activity == ANY
+
+
 def window_words(feature: Feature, span: int) -> str:
     """A feature's window in words, which never call it longer than the `span` of the log."""
     if feature.far <= span:
@@ -68,5 +73,10 @@ def column_readings(
     if isinstance(inputs, LogInputs):
         for feature in inputs.using(readings):
             window = window_words(feature, span or inputs.end - inputs.start)
-            shown[feature.name] = own.feature(feature).reading.replace(feature.when, window)
+            reading = own.feature(feature).reading.replace(feature.when, window)
+            if feature.stream == ANY and feature.column:  # there is no need to say which events are meant
+                reading = re.sub(r" of events\b|(?<=^orders) with events", "", reading, count=1)
+            if is_all_activity(feature, inputs):
+                reading = reading.replace("days with events", "days with activity")
+            shown[feature.name] = reading
     return {name: own.of(name) or reading for name, reading in shown.items()}

@@ -3,6 +3,7 @@
 A customer's reasons and the report's drivers both add up contributions by these topics.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from forewarn.features.measures import Feature, Stream
+from forewarn.features.measures import Feature, Stream, table_stream
 from forewarn.fitted.derived import Derived
 from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.row_summaries import STATISTICS
@@ -20,7 +21,13 @@ from forewarn.scoring.reasons.own_names import OwnNames, is_update
 
 SILENCES = ("recency", "overdue")
 _PLAINEST_FIRST = ("count", "active_days", "orders", "recency", "sum", "mean", "latest", "tenure", "gap_mean")
-_PROXIES = ("overdue", "day_share", "regularity", "trend", "intensity", "share", "clumpiness", "per_distinct")
+_PROXIES = (
+    *("overdue", "day_share", "regularity", "trend", "intensity", "share", "clumpiness", "per_distinct"),
+    *("gap_max", "gap_std"),
+)
+_BILLS = re.compile(r"(?i)(?:.*_)?(?:invoice|bill|billing|payment|charge)s?(?:\.(?:paid|succe\w+|settled))?")
+_BILLING_CYCLE, _TIME_SUBSCRIBED = "renewal and billing cycle", "time subscribed"
+_NEARLY_ALL = 0.8
 
 
 @dataclass(frozen=True)
@@ -52,12 +59,19 @@ def topics_of(
     in_table = inputs.side_columns(readings) if isinstance(inputs, LogInputs) else inputs.columns
     origins = {column.name: column.source for column in in_table}
     contracts = _subscription_subjects(inputs)
+    main_table = _main_table(inputs)
     one_stream = len({feature.stream for feature in features.values()}) == 1
 
     def subject(source: str) -> str:
         if source in features:
             feature = features[source]
+            if _follows_renewals(feature, inputs):
+                return _BILLING_CYCLE
+            if _counts_starts(feature, inputs):
+                return _TIME_SUBSCRIBED
             stream = feature.stream.whole if is_update(feature.stream) else feature.stream
+            if main_table and _is_overall(stream) and not feature.column:
+                stream = table_stream(main_table)
             return _subject(own.feature(replace(feature, stream=stream)), one_stream)
         if source in contracts:
             return own.text(contracts[source])
@@ -81,16 +95,52 @@ def sources_of(name: str, derived: Mapping[str, Derived]) -> tuple[str, ...]:
     return (name,) if column is None or column.kind in STATISTICS else column.sources
 
 
-def plainness(feature: Feature | None) -> float:
+def plainness(feature: Feature | None, inputs: LogInputs | TableInputs) -> float:
     """What a column's contribution is multiplied by, when one column is chosen to speak for its topic.
 
     A ratio can move for causes other than the one that it names, so it must far outweigh the rest.
     """
     if feature is None:
         return 1.0
+    if isinstance(inputs, LogInputs) and _follows_renewals(feature, inputs):
+        return 0.0 if inputs.subscriptions and inputs.subscriptions.term else 0.125
+    if _counts_starts(feature, inputs):
+        return 2.0**-10
     if feature.measure in _PROXIES:
         return 0.125
     return 0.25 if feature.near or feature.scale else 1.0
+
+
+def _follows_renewals(feature: Feature, inputs: LogInputs | TableInputs) -> bool:
+    """Subscribers are billed when they renew, so their ordinary bills say how near the next renewal is."""
+    stream = feature.stream
+    if not isinstance(inputs, LogInputs) or inputs.subscriptions is None:
+        return False
+    if feature.column and feature.measure != "sum":
+        return False
+    names = [stream.table or ""] if stream.excluding else stream.types
+    return all(map(_BILLS.fullmatch, names))
+
+
+def _counts_starts(feature: Feature, inputs: LogInputs | TableInputs) -> bool:
+    """Whether its only events are the starts of subscriptions, which the days subscribed say more plainly."""
+    if not isinstance(inputs, LogInputs) or inputs.subscriptions is None:
+        return False
+    tables = (
+        {feature.stream.table} if feature.stream.table else {table.name for table in inputs.schema.tables}
+    )
+    return tables <= {inputs.subscriptions.name}
+
+
+def _main_table(inputs: LogInputs | TableInputs) -> str | None:
+    """Of several tables, one that has so many of the events that activity as a whole says the same."""
+    if not isinstance(inputs, LogInputs) or not inputs.schema.tables:
+        return None
+    rates = defaultdict[str, float](float)
+    for event_type, rate in inputs.recent_rates.items():
+        if inputs.target.activity.holds(event_type):
+            rates[event_type.partition(".")[0]] += rate
+    return next((table for table, rate in rates.items() if rate > _NEARLY_ALL * sum(rates.values())), None)
 
 
 def _subject(feature: Feature, one_stream: bool) -> str:
@@ -117,8 +167,10 @@ def _subscription_subjects(inputs: LogInputs | TableInputs) -> dict[str, str]:
     """The subscriptions' measures that are one thing seen in several ways."""
     if not isinstance(inputs, LogInputs) or (schema := inputs.subscriptions) is None:
         return {}
-    subjects = dict.fromkeys(("tenure", "age", "since_change"), "time subscribed")
+    subjects = dict.fromkeys(("tenure", "age", "since_change"), _TIME_SUBSCRIBED)
     subjects |= dict.fromkeys(("amount_change", "amount_growth"), f"change in {schema.amount}")
+    if any(_follows_renewals(feature, inputs) for feature in inputs.features):
+        subjects["renewal"] = _BILLING_CYCLE
     return {schema.feature(measure): subject for measure, subject in subjects.items()}
 
 

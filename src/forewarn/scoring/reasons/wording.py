@@ -1,9 +1,8 @@
-"""How a column's value is told in a reason, as plain data that Python and SQL can both fill in."""
+"""How each column's value is told in a reason."""
 
 import calendar
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,7 +15,8 @@ from forewarn.fitted.log_inputs import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.outputs import as_text
-from forewarn.scoring.reasons.own_names import OwnNames, column_readings, window_words
+from forewarn.scoring.reasons.own_names import OwnNames, column_readings, is_all_activity, window_words
+from forewarn.scoring.reasons.phrases import Figure, Phrase, Wording, against_average, ago, ahead, say
 from forewarn.scoring.reasons.topics import SILENCES
 
 _COUNTS = ("count", "active_days", "orders")
@@ -24,39 +24,11 @@ SHARES = ("day_share", "regularity")
 UNITLESS = {
     "decayed": "recent {}",
     "decayed_days": "recent days with {}",
-    "clumpiness": "unevenness of {}",
+    "clumpiness": "unevenness of the days with {}",
 }
 _FADING = ("decayed", "decayed_days")
 _IN_DAYS = ", in days: "
 _CALENDAR = {"weekday": calendar.day_name[:], "month": calendar.month_name[1:]}
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A column's value times `scale`, rounded half away from zero, and written without trailing zeros."""
-
-    column: str
-    decimals: int = 0
-    scale: float = 1.0
-    levels: tuple[tuple[int, str], ...] = ()
-    """If given, the text of the value's level is written instead. Any other value counts as missing."""
-    date: bool = False
-    """Whether the value is days since 1970, to be written as 2024-03-01."""
-
-
-@dataclass(frozen=True)
-class Phrase:
-    """It applies where none of its figures is missing and, in each pair of `below`, the first is the lesser.
-
-    A text in a pair names a column, and a pair with a missing value does not hold.
-    """
-
-    parts: tuple[str | Figure, ...]
-    below: tuple[tuple[str | float, str | float], ...] = ()
-
-
-Wording = tuple[Phrase, ...]
-"""The first phrase that applies is told. The last one always applies."""
 
 
 def levels_of(inputs: LogInputs | TableInputs, names: Collection[str]) -> dict[str, tuple[str, ...]]:
@@ -67,12 +39,16 @@ def levels_of(inputs: LogInputs | TableInputs, names: Collection[str]) -> dict[s
     return texts | {column.name: column.levels for column in inputs.side_columns(names) if column.categorical}
 
 
-def plain_features(feature: Feature) -> list[Feature]:
+def unitless_words(feature: Feature, nouns: str) -> str:
+    """The name of a measure that has no unit which a reader would know."""
+    _, comma, size = feature.reading.partition(", relative to ")
+    return UNITLESS[feature.measure].format(nouns) + comma + size
+
+
+def _plain_features(feature: Feature) -> list[Feature]:
     """The features whose values are told in place of this one's, which a reader could not picture."""
-    if feature.measure in SILENCES:
-        return [replace(feature, measure=measure) for measure in ("recency", "gap_mean")]
-    if feature.measure in _FADING:
-        return [replace(feature, measure="recency", scale=0)]
+    if feature.measure in (*SILENCES, *_FADING):
+        return [replace(feature, measure="recency", scale=0, per=None)]
     count = replace(feature, measure="count", scale=0)
     if feature.measure == "share":
         return [count, replace(count, stream=feature.stream.whole)]
@@ -99,12 +75,73 @@ class Wordings:
         if name in self._levels:
             texts = (self._own.of(level) or level or "missing" for level in self._levels[name])
             levels = ((-1, "new to the model"), *enumerate(texts))
-            return _say(label, Figure(name, levels=levels)), _say(label, "none")
+            return say(label, Figure(name, levels=levels)), say(label, "none")
         if column and column.part:
-            return *self._dated(column, label), _say(label, "missing")
+            return *self._dated(column, label), say(label, "missing")
         if feature:
-            return self._measured(feature, label)
-        return self._beside_average(name, label, least_decimals=2 if column else 0), _say(label, "missing")
+            return *self._absence(feature), *self._measured(feature, label)
+        if self._log and (schema := self._log.subscriptions) and name == schema.feature("renewal"):
+            return ahead(label.removeprefix("days to the ").removesuffix(": ") + " ", name)
+        return self._beside_average(name, label, least_decimals=2 if column else 0), say(label, "missing")
+
+    def features_read(self, feature: Feature) -> list[Feature]:
+        """The other features whose values this one's wording reads."""
+        return [*_plain_features(feature), *self._wider_silence(feature)]
+
+    def _wider_silence(self, feature: Feature) -> list[Feature]:
+        """Where silence foretells the outcome: the recency and usual gap of the activity that holds it."""
+        assert self._log
+        target, stream = self._log.target, feature.stream
+        may_be_empty = feature.windowed or feature.measure in (*SILENCES, *_FADING)
+        if not may_be_empty or target.kind not in ("churn", "exit", "cancel"):
+            return []
+        if stream.table or stream == ANY:
+            wider = stream.whole
+        elif stream == target.activity or (
+            not stream.excluding and all(map(target.activity.holds, stream.types))
+        ):
+            wider = target.activity
+        else:
+            return []
+        far = max(each.far for each in self._log.features)
+        return [Feature(wider, measure, far) for measure in ("recency", "gap_mean")]
+
+    def _absence(self, feature: Feature) -> Wording:
+        """Every value that a silence implies is told as that silence, so that it is told once."""
+        if not (wider := self._wider_silence(feature)):
+            return ()
+        assert self._log
+        (quiet, gap), stream, horizon = (
+            (each.name for each in wider),
+            wider[0].stream,
+            self._log.target.horizon,
+        )
+        if feature.windowed:
+            bars: list[str | float] = [feature.far / DAY]
+        elif feature.measure in _FADING:
+            bars = [] if self._harms_by_happening(feature.name) else [feature.scale / DAY]
+        elif feature.stream in (self._log.target.activity, ANY):
+            bars = [gap, horizon / DAY / 4]
+        elif self._harms_by_happening(feature.name):  # of a wait, this says that a short one is harmless
+            bars = [horizon / DAY / (4 if feature.stream == stream else 1)]
+        else:
+            bars = []
+        noun = self._noun(wider[0])
+        absence = f"no {noun} for ", Figure(quiet), " days"
+        endings: list[tuple[list[str | Figure], list[tuple[str | float, str | float]]]] = [
+            (["; usually every day"], [(gap, quiet), (gap, 1.5)]),
+            (["; usually every ", Figure(gap), " days"], [(gap, quiet)]),
+            ([], []),
+        ]
+        return tuple(
+            say(*absence, *ending, below=[(1.5, quiet), (bar, quiet), *tests])
+            for bar in bars
+            for ending, tests in endings
+        )
+
+    def _noun(self, feature: Feature) -> str:
+        whole = is_all_activity(feature, self._model.inputs)
+        return "activity" if whole else self._own.feature(feature).stream.noun
 
     def _mean(self, name: str) -> float | None:
         """The mean among the customers of training's last cutoffs."""
@@ -122,31 +159,31 @@ class Wordings:
         if label.startswith("days ") and not least_decimals:
             decimals = 0
         if label.endswith(_IN_DAYS):
-            return _say(label.removesuffix(_IN_DAYS) + ": ", Figure(name, 1), " days" + average)
-        return _say(label, Figure(name, max(decimals, least_decimals)), average)
+            return say(label.removesuffix(_IN_DAYS) + ": ", Figure(name, 1), " days" + average)
+        return say(label, Figure(name, max(decimals, least_decimals)), average)
 
     def _dated(self, column: TableColumn, label: str) -> Wording:
         name = column.name
         if column.part in _CALENDAR:
-            return (_say(label, Figure(name, levels=tuple(enumerate(_CALENDAR[column.part], 1)))),)
+            return (say(label, Figure(name, levels=tuple(enumerate(_CALENDAR[column.part], 1)))),)
         if column.part == "days" and not self._log:
-            return (_say(label, Figure(name, date=True)),)
+            return (say(label, Figure(name, date=True)),)
         label = label.replace("days since ", "", 1)
         return (
-            _say(label, "in ", Figure(name, scale=-1), " days", below=[(name, -1.5)]),
-            _say(label, "in a day", below=[(name, 0)]),
-            *_ago(label, name),
+            say(label, "in ", Figure(name, scale=-1), " days", below=[(name, -1.5)]),
+            say(label, "in a day", below=[(name, 0)]),
+            *ago(label, name),
         )
 
     def _measured(self, feature: Feature, label: str) -> Wording:
         name, measure, nouns = feature.name, feature.measure, self._own.feature(feature).stream.nouns
-        plain, mean = [other.name for other in plain_features(feature)], self._mean(name)
+        plain, mean = [other.name for other in _plain_features(feature)], self._mean(name)
         window = window_words(feature, self._span)
         if measure in SILENCES:
-            return self._silence(feature, *plain)
+            return self._last_seen(feature, *plain)
         if measure == "tenure":
             noun = self._own.feature(feature).stream.noun
-            return *_ago(f"first {noun} ", name), _say(f"no {noun} on record")
+            return *ago(f"first {noun} ", name), say(f"no {noun} on record")
         if measure in ("share", "trend"):
             part, whole = plain
             recent = window_words(replace(feature, far=feature.scale), self._span)
@@ -156,64 +193,37 @@ class Wordings:
                 else [as_text(f"{nouns}: "), Figure(part), f" {recent}, of ", Figure(whole), f" {window}"]
             )
             some = part if measure == "share" else whole
-            return Phrase(tuple(sentence), ((0, some),)), _say(f"no {nouns} {window}")
+            return Phrase(tuple(sentence), ((0, some),)), say(f"no {nouns} {window}")
         if measure in _FADING and not feature.stream.excluding and self._harms_by_happening(name):
             # Even a level below the average is a cause here, and would read as its opposite.
-            return self._silence(feature, *plain)
+            return self._last_seen(feature, *plain)
+        general = "activity" if is_all_activity(feature, self._model.inputs) else nouns
+        if measure == "clumpiness":
+            return (
+                say(as_text(general), " at steadier intervals than average", below=[(name, mean or 0.0)]),
+                say(as_text(general), " at more uneven intervals than average", below=[(0.0, name)]),
+                say(f"no {general} on record"),
+            )
         if measure in UNITLESS:
-            return _against_average(as_text(UNITLESS[measure].format(nouns) + ": "), name, mean or 1.0)
+            return against_average(as_text(unitless_words(feature, general) + ": "), name, mean or 1.0)
         if measure in SHARES:
             average = "" if mean is None else f" (average {percent(mean)})"
-            return _say(label, Figure(name, 1, 100), "%" + average), _say(label, "none")
+            return say(label, Figure(name, 1, 100), "%" + average), say(label, "none")
         told = self._beside_average(name, label)
-        unrecorded = _say(f"no {self._own.feature(feature).own_column} on record {window}")
+        unrecorded = say(f"no {self._own.feature(feature).own_column} on record {window}")
         if measure in _COUNTS:
-            return Phrase(told.parts, ((0, name),)), _say(f"no {nouns} {window}", told.parts[-1])
+            return Phrase(told.parts, ((0, name),)), say(f"no {nouns} {window}", told.parts[-1])
         if measure == "distinct":
             return Phrase(told.parts, ((0, name),)), unrecorded
         if measure in ("mean", "max") and feature.stream.excluding:
             return told, unrecorded
-        return told, _say(label, "too few to tell" if measure.startswith(("std", "gap_")) else "none")
+        if measure.startswith("gap_"):
+            few = "three days" if measure == "gap_std" else "two days"
+            return told, say(as_text(f"{general} on fewer than {few} so far"))
+        return told, say(label, "too few to tell" if measure == "std" else "none")
 
-    def _silence(self, feature: Feature, quiet: str, gap: str | None = None) -> Wording:
-        """An event may raise the score by being recent, so its age is told as an absence only for activity.
-
-        Even then the customer must be overdue, and the outcome one that silence foretells.
-        """
+    def _last_seen(self, feature: Feature, quiet: str) -> Wording:
+        """An event may raise the score by being recent, so its age is not told as an absence here."""
         assert self._log
-        noun, target = self._own.feature(feature).stream.noun, self._log.target
-        told = [*_ago(f"last {noun} ", quiet, target.horizon < 2 * DAY), _say(f"no {noun} on record")]
-        if gap and feature.stream in (target.activity, ANY) and target.kind in ("churn", "exit", "cancel"):
-            absence = f"no {noun} for ", Figure(quiet), " days; usually every "
-            overdue: list[tuple[str | float, str]] = [(1.5, quiet), (gap, quiet)]
-            told[:0] = (
-                _say(*absence, "day", below=[*overdue, (gap, 1.5)]),
-                _say(*absence, Figure(gap), " days", below=overdue),
-            )
-        return tuple(told)
-
-
-def _say(*parts: str | Figure, below: Collection[tuple[str | float, str | float]] = ()) -> Phrase:
-    return Phrase(parts, tuple(below))
-
-
-def _ago(opening: str, days: str, in_hours: bool = False) -> Wording:
-    long_ago = _say(opening, Figure(days), " days ago")
-    if in_hours:
-        return _say(opening, Figure(days, 1, 24), " hours ago", below=[(days, 2)]), long_ago
-    return (
-        _say(opening, "within the last day", below=[(days, 1)]),
-        _say(opening, "a day ago", below=[(days, 1.5)]),
-        long_ago,
-    )
-
-
-def _against_average(label: str, name: str, mean: float) -> Wording:
-    """For a measure that has no unit which a reader would know."""
-    return (
-        _say(label, "almost none", below=[(name, 0.1 * mean)]),
-        _say(label, Figure(name, 0, 100 / mean), "% of the average", below=[(name, 0.95 * mean)]),
-        _say(label, "about average", below=[(name, 1.05 * mean)]),
-        _say(label, Figure(name, 1, 1 / mean), " times the average"),
-        _say(label, "too few to tell"),
-    )
+        noun = self._noun(feature)
+        return *ago(f"last {noun} ", quiet, self._log.target.horizon < 2 * DAY), say(f"no {noun} on record")
