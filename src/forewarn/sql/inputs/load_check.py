@@ -35,30 +35,28 @@ def load_checks(stages: Stages, inputs: LogInputs, tables: Iterable[EventTable],
 
 
 def _check(stages: Stages, table: EventTable, longest: int, today: bool) -> Sql:
-    dialect, fill, time, cutoff = stages.dialect, stages.dialect.fill, table.time, table.cutoff
+    dialect, fill, time = stages.dialect, stages.dialect.fill, column("time")
+    weeks = [week * 7 * DAY for week in range(1, _WEEKS + 1)]
 
     def before(length: int) -> Sql:
-        return dialect.form("earlier", cutoff, hours=length // HOUR)
+        return dialect.form("earlier", table.cutoff, hours=length // HOUR)
 
-    def since(length: int) -> Sql:
-        return fill("x >= y", time, y=before(length))
+    def count(far: int, near: int | None = None) -> Sql:
+        window = "x >= y" if near is None else "x >= y AND x < stop"
+        return fill(f"COUNT(CASE WHEN {window} THEN 1 END)", time, y=before(far), stop=before(near or 0))
 
-    def count(condition: Sql) -> Sql:
-        return fill("COUNT(CASE WHEN x THEN 1 END)", condition)
-
-    weeks = [week * 7 * DAY for week in range(1, _WEEKS + 1)]
-    same_days = [count(since(ago + DAY).and_(fill("x < y", time, y=before(ago)))) for ago in weeks]
-    loaded = fill("x > 0 OR y < few", count(since(DAY)), y=dialect.least(same_days), few=_SURPRISING)
-    if longest:
-        loaded = fill("x > 0 AND y", count(since(longest)), y=loaded)
-    read = [since(max(longest, weeks[-1] + DAY))]
+    read = [fill("x >= y", table.time, y=before(max(longest, weeks[-1] + DAY)))]
     if today:  # a stray date in the future is no sign of a load
-        read.append(fill("x < y", time, y=before(-DAY)))
-    message = _MESSAGE.format(table.saved.name or "the log")
-    body = select(
-        [named(dialect.form("one or failure", loaded, message=message), "loaded")], table.table.copy(), read
+        read.append(fill("x < y", table.time, y=before(-DAY)))
+    recent = stages.add("recent", "", select([named(table.time, "time")], table.table.copy(), read))
+    usual = dialect.least([count(ago + DAY, ago) for ago in weeks])
+    loaded = fill("x > 0 OR y < few", count(DAY), y=usual, few=_SURPRISING)
+    if longest:
+        loaded = fill("x > 0 AND y", count(longest), y=loaded)
+    check = dialect.form("one or failure", loaded, message=_MESSAGE.format(table.saved.name or "the log"))
+    stage = stages.add(
+        "load", "Fails if the latest events are missing", select([named(check, "loaded")], recent)
     )
-    stage = stages.add("load", "Fails if the latest events are missing", body)
     return select([column("loaded")], stage).subquery().eq(1)
 
 

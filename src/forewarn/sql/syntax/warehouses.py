@@ -28,7 +28,7 @@ BIGQUERY = Engine(
 )
 
 _SORTED = "ARRAY_SORT(ARRAY_COMPACT(x))"
-_MIDDLE = f"CAST({_SORTED}[CAST(FLOOR(GREATEST(ARRAY_SIZE({_SORTED}) - {{}}, 0) / 2) AS INT)] AS DOUBLE)"
+_MIDDLE = f"CAST({_SORTED}[CAST(FLOOR(GREATEST(ARRAY_SIZE({_SORTED}) / 2 - {{}}, 0)) AS INT)] AS DOUBLE)"
 _ZONED = "CAST(CONVERT_TIMEZONE(tz, {}) AS TIMESTAMP_NTZ)"
 
 SNOWFLAKE = Engine(
@@ -50,7 +50,7 @@ SNOWFLAKE = Engine(
         "place in": "CHARINDEX(x, letters)",
         "xor": "BITXOR(x, y)",
         "shift right": "BITSHIFTRIGHT(x, bits)",
-        "median": f"({_MIDDLE.format(1)} + {_MIDDLE.format(0)}) / 2",
+        "median": f"({_MIDDLE.format(0.5)} + {_MIDDLE.format(0)}) / 2",
     },
     double="{}::DOUBLE",
     most_statement_bytes=_MEGABYTE,
