@@ -15,9 +15,10 @@ class Defaults:
 
     unsampled_rows: int = 10_000
     """Fewer rows are fitted so quickly that a sample would only lose accuracy."""
-    common_row_factor: float = 3.0
-    """Rows are kept this many times as often as their importance says, so that thinning starts only where an
-    outcome is rarer than one in ten. At 2, a table with many weak effects lost 0.004 of AUC."""
+    common_row_factor: float = 2.0
+    """Rows are kept this many times as often as their importance says. At 1, the trees lost 0.001 of AUC."""
+    common_row_factor_of_stumps: float = 3.0
+    """Stumps are cheap, and find weak effects that need every row, so only outcomes under 10% are thinned."""
     quick_rows: int = 12_000
     quick_share: float = 0.15
     """The larger of these is the sample on which features are chosen, which takes fewer rows than a fit."""

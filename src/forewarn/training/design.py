@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from forewarn.defaults import DEFAULTS
 from forewarn.fitted.derived import Derived, Tally, derive_columns, from_counts, keys_of
 from forewarn.fitted.row_summaries import STATISTICS
 from forewarn.learners.codes import Levels
@@ -101,17 +102,21 @@ class Design:
         return self._column(name, _WHOLE)
 
     def folds(
-        self, columns: Sequence[str | np.ndarray], quick: bool = False, count: int | None = None
+        self,
+        columns: Sequence[str | np.ndarray],
+        quick: bool = False,
+        count: int | None = None,
+        factor: float = DEFAULTS.common_row_factor,
     ) -> Folds:
         """The validated folds, or the first `count`, of named columns or of ready values.
 
         Each fold trains on its own sample of the rows, which is smaller if `quick`. Its response codes
-        are made from all of its training rows.
+        are made from all of its training rows. A larger `factor` keeps more of a common outcome's rows.
         """
         chance = (
             np.ones(len(self.y))
             if self.thorough
-            else chances(self._importances, most_rows(self.examples, quick))
+            else chances(self._importances, most_rows(self.examples, quick), factor)
         )
         weights = self.examples.weights / chance
 

@@ -44,8 +44,6 @@ class Effort:
                 raise InputError(f"{option} cannot be {value}. Give a whole number from {low} to {high:,}.")
 
     def kinds(self, classes: int) -> tuple[str, ...]:
-        if not classes and (self.rule is not None and self.rule.top is None and self.rule.share is None):
-            raise InputError("An amount has no probability to flag by. Flag the largest with --top.")
         if classes != 2 and self.metric == "auc":
             raise InputError("--metric auc is for an outcome with two classes. Leave it out.")
         if classes <= 2:
@@ -54,8 +52,6 @@ class Effort:
             raise InputError(
                 f"--model {self.model} is for two classes, and the target has {classes}. Use --model boosted."
             )
-        if self.rule is not None:
-            raise InputError(f"A flagging rule needs two classes, not {classes}. Leave it out.")
         return ("boosted",)
 
 

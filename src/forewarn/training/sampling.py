@@ -20,14 +20,12 @@ def most_rows(examples: Examples, quick: bool) -> float:
     return max(DEFAULTS.log_rows, DEFAULTS.log_share * len(examples)) if examples.on_log else np.inf
 
 
-def chances(importance: np.ndarray, most: float) -> np.ndarray:
+def chances(importance: np.ndarray, most: float, factor: float = DEFAULTS.common_row_factor) -> np.ndarray:
     """Each row's chance of being kept, in proportion to its importance, so that at most `most` are expected.
 
     Even under that limit, rows of a common outcome are thinned, as long as every rare one is kept.
     """
-    wanted = min(
-        max(np.minimum(DEFAULTS.common_row_factor * importance, 1).sum(), DEFAULTS.unsampled_rows), most
-    )
+    wanted = min(max(np.minimum(factor * importance, 1).sum(), DEFAULTS.unsampled_rows), most)
     if wanted >= len(importance):
         return np.ones(len(importance))
     kept = importance

@@ -51,7 +51,7 @@ class AdditiveModel(Member[StumpLearner]):
         return StumpLearner(stump_settings(self.design))
 
     def _folds(self, refitting: bool) -> Folds:
-        return self.design.folds(self.names)
+        return self.design.folds(self.names, factor=DEFAULTS.common_row_factor_of_stumps)
 
     def _predictor(self) -> Additive:
         return self.learner.stumps.collapse(self.names)
