@@ -62,10 +62,8 @@ class Defaults:
     """A model with a smaller share would add more to scoring and to SQL than to accuracy."""
     calibration_slopes: tuple[float, float] = (0.05, 1.5)
     """A model with no signal has a slope of noise, which these bounds keep from reversing or inflating it."""
-    prior_share: float = 0.25
-    """The prior's part in an amount's logarithm. It drifts less than the models, which no fold can show."""
-    least_prior: float = 0.01
-    """This part of their mean is added to prior estimates, so that zero has a logarithm."""
+    least_prior: float = 0.05
+    """This part of their mean is added to prior estimates, as no factor can correct one of zero."""
 
 
 DEFAULTS = Defaults()

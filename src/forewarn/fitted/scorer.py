@@ -13,7 +13,7 @@ from forewarn.tasks.spread import Spread
 
 BASELINE = "baseline"
 OFFSET = "offset"
-"""The member of an amount's blends that holds the logarithm of its prior estimate, where there is one."""
+"""The member of an amount's blends that holds the logarithm of its prior estimate."""
 
 
 class Scorer(Struct, frozen=True):

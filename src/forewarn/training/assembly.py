@@ -1,12 +1,15 @@
 """Put fitted members, their blends and the baseline together as a scorer."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from msgspec import structs
 
 from forewarn.fitted.predictors import Additive, Blend
 from forewarn.fitted.scorer import BASELINE, OFFSET, Scorer
 from forewarn.fitted.trees import Trees
-from forewarn.tasks import Amount, OneMargin
-from forewarn.training.amounts import prior_of, totalled, with_prior
+from forewarn.tasks import OneMargin
+from forewarn.training.amounts import offset_of, totalled
 from forewarn.training.design import Design
 from forewarn.training.members.member import Predictor
 from forewarn.training.terms import ridge_on
@@ -19,13 +22,15 @@ def assembled(
     blends: dict[str, Blend],
     default: str,
 ) -> Scorer:
-    """`blends` mix the members alone. An amount's gain its prior, and are scaled to the right total."""
+    """`blends` mix the members alone. An amount's gain the offset, and are scaled to the right total."""
     predictors, used = dict(members), {name for member in members.values() for name in member.columns}
-    if prior := prior_of(design.given):
-        predictors[OFFSET], blends = prior, {use: with_prior(blend) for use, blend in blends.items()}
+    if design.offset:
+        predictors[OFFSET] = design.offset
+        blends = {use: Blend(blend.weights | {OFFSET: 1.0}, blend.intercept) for use, blend in blends.items()}
     if isinstance(design.task, OneMargin):
-        predictors[BASELINE], blends = ridge_on(design, baseline), {BASELINE: Blend({BASELINE: 1.0})} | blends
-    if isinstance(design.task, Amount):
+        predictors[BASELINE] = _baseline(design, baseline)
+        blends = {BASELINE: Blend({BASELINE: 1.0})} | blends
+    if design.offset:
         columns = design.given.base | {name: design.column(name) for name in used}
         margins = {name: predictor.log_odds(columns, len(design.y)) for name, predictor in predictors.items()}
         blends = {use: totalled(blend, margins, design.given) for use, blend in blends.items()}
@@ -33,3 +38,12 @@ def assembled(
     additives = {name: one for name, one in predictors.items() if isinstance(one, Additive)}
     trees = next((one for one in predictors.values() if isinstance(one, Trees)), None)
     return Scorer(tuple(derived), design.tallies(derived), additives, trees, blends, default)
+
+
+def _baseline(design: Design, names: Sequence[str]) -> Additive:
+    """The baseline does without an amount's prior estimate, so that the backtest shows what that adds."""
+    scale = offset_of(replace(design.given, offset=None))
+    if scale is None:
+        return ridge_on(design, names)
+    ridge = ridge_on(Design(design.given, 2, design.seed, scale), names)
+    return structs.replace(ridge, intercept=ridge.intercept + scale.intercept)

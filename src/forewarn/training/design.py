@@ -1,20 +1,20 @@
 """Matrices for the learners, with response codes made afresh inside each fold."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from forewarn.defaults import DEFAULTS
 from forewarn.fitted.derived import Derived, Tally, derive_columns, from_counts, keys_of
+from forewarn.fitted.predictors import Additive
 from forewarn.fitted.row_summaries import STATISTICS
 from forewarn.learners.codes import Levels
 from forewarn.learners.folds import Folds, Rows
 from forewarn.learners.splits import dealt_splits
 from forewarn.parallel import in_threads, spans
 from forewarn.tasks import OneMargin
-from forewarn.training.amounts import unit_of
+from forewarn.training.amounts import relative_to
 from forewarn.training.examples import Examples
 from forewarn.training.sampling import chances, folds_to_validate, importances, most_rows
 
@@ -26,14 +26,21 @@ _WHOLE = -1
 class Design:
     """Some examples, their folds, and the columns that can be made for them.
 
-    `examples` are the `given` ones as the learners see them: an amount is a multiple of the `unit`.
+    `examples` are the `given` ones as the learners see them: an amount is a multiple of its `offset`.
     Choices are made on the first `validated` folds. A `thorough` design takes no shortcut for speed.
     """
 
-    def __init__(self, given: Examples, folds: int, seed: int, thorough: bool = False) -> None:
-        self.given, self.seed, self.thorough, self.task = given, seed, thorough, given.task
-        self.unit = 1.0 if given.classes else unit_of(given)
-        self.examples = examples = given if given.classes else replace(given, labels=given.labels / self.unit)
+    def __init__(
+        self, given: Examples, folds: int, seed: int, offset: Additive | None = None, thorough: bool = False
+    ) -> None:
+        self.given, self.seed, self.offset, self.thorough, self.task = (
+            given,
+            seed,
+            offset,
+            thorough,
+            given.task,
+        )
+        self.examples = examples = relative_to(offset, given)
         self.y = examples.labels.astype(np.float64)
         self.splits = dealt_splits(folds, examples.labels, examples.groups, seed)
         self._responses = self.task.responses(examples.labels)
@@ -51,7 +58,7 @@ class Design:
 
     def on(self, examples: Examples) -> "Design":
         """A design with the same columns, for other examples."""
-        other = Design(examples, len(self.splits), self.seed, self.thorough)
+        other = Design(examples, len(self.splits), self.seed, self.offset, self.thorough)
         other.remove(set(other.names) - set(self.names))
         other.add(list(self.derived.values()))
         return other

@@ -23,7 +23,7 @@ class Examples:
     """Rows that share one stay on one side of every fold."""
     on_log: bool = False
     offset: str | None = None
-    """A base column with a prior estimate of the amount. Every blend gives it a fixed share."""
+    """A base column with a prior estimate of the amount. The models then learn a factor to correct it by."""
 
     @property
     def task(self) -> Task:

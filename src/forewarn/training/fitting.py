@@ -13,10 +13,10 @@ from forewarn.evaluation.backtest import Entry
 from forewarn.findings.records import DerivedTrial, Search
 from forewarn.fitted.derived import derive_columns
 from forewarn.fitted.predictors import Blend, Columns
-from forewarn.fitted.scorer import BASELINE, Scorer
+from forewarn.fitted.scorer import BASELINE, OFFSET, Scorer
 from forewarn.progress import announce
-from forewarn.tasks import Amount, OneMargin
-from forewarn.training.amounts import with_spreads
+from forewarn.tasks import OneMargin
+from forewarn.training.amounts import offset_of, with_spreads
 from forewarn.training.assembly import assembled
 from forewarn.training.blending import blends_of
 from forewarn.training.design import Design
@@ -74,9 +74,9 @@ class Fit:
         if BASELINE not in scorer.blends:
             null = design.task.null_margin(design.y, design.examples.weights)
             entries.insert(0, entry(BASELINE, np.tile(null, (rows, 1)), ()))
+        prior = design.offset.log_odds(base, rows) if design.offset else 0.0
         return entries + [
-            entry(name, np.log(design.unit) + one.log_odds(columns, rows), one.columns)
-            for name, one in others.items()
+            entry(name, prior + one.log_odds(columns, rows), one.columns) for name, one in others.items()
         ]
 
     def search(self) -> Search:
@@ -100,7 +100,7 @@ def fit(examples: Examples, effort: Effort, baseline: Sequence[str] = (), final:
     kinds = _kinds(effort, examples)
     small = len(examples) < DEFAULTS.small_table_rows and not examples.on_log
     folds = effort.folds or (DEFAULTS.folds_of_small_table if small else DEFAULTS.folds)
-    design = Design(examples, folds, effort.seed, final or effort.budget is not None)
+    design = Design(examples, folds, effort.seed, offset_of(examples), final or effort.budget is not None)
     derived = screen(design, baseline)
     if not design.names:
         raise InputError(
@@ -114,11 +114,9 @@ def fit(examples: Examples, effort: Effort, baseline: Sequence[str] = (), final:
     margins = {member.name: member.learner.margins[seen] for member in members}
     blends, default = blends_of(margins, design.examples.only([])[seen])
     scorer = assembled(design, _predictors(members), baseline, blends, default)
-    if isinstance(design.task, Amount):
-        # The baseline and the prior have so few coefficients that training rows can stand in for unseen ones.
-        simple = {name: one for name, one in scorer.additives.items() if name not in margins}
-        margins |= {name: one.log_odds(examples.base, len(examples))[seen] for name, one in simple.items()}
+    if design.offset:
         scorer = with_spreads(scorer, margins, seen, examples)
+        margins[OFFSET] = design.offset.log_odds(examples.base, len(examples))[seen]
     predicted = design.task.predictions(scorer.blends[default].mix(margins))
     return Fit(scorer, seen, predicted, design, effort, baseline, members, blends, derived)
 

@@ -18,7 +18,7 @@ def screen(design: Design, baseline: Sequence[str]) -> list[DerivedTrial]:
     """Shortlist a log's features. Then add each kind of derived column in turn, and keep those that help."""
     design.add(indicators(design.examples))
     if design.examples.on_log and len(design.names) > DEFAULTS.shortlist_columns and not design.thorough:
-        design.remove(_ranked(design, [*baseline, design.given.offset or ""])[DEFAULTS.shortlist_columns :])
+        design.remove(_ranked(design, baseline)[DEFAULTS.shortlist_columns :])
     kinds = proposals(design.examples)
     if len(design.examples.classes) > 2:
         design.add(kinds.get(CODES, []) + kinds.get("value counts", []))
