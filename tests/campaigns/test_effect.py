@@ -65,6 +65,8 @@ def test_the_score_narrows_the_interval_and_gives_bands():
     assert found.bands["difference"].drop_nulls().to_list() == pytest.approx([-0.04, -0.25, -0.46], abs=0.05)
     assert "The treatment lowered it by 2" in found.summary()
     assert plain.bands is None
+    told = found.bands_in_words()["Effect, in points"].cast(float, strict=False)
+    assert told.to_list()[1::2] == pytest.approx(100 * found.bands["difference"].drop_nulls(), abs=0.05)
 
 
 def test_the_control_group_that_is_asked_for_shows_the_effect_four_times_in_five():

@@ -84,7 +84,7 @@ def test_the_command_on_a_table(tmp_path, monkeypatch):
     printed = CliRunner().invoke(app, "forecast m t.csv --by plan --out f.csv").stdout
     assert "basic" in printed
     assert "\nplan " in printed
-    assert "no record of how periods differ" in printed
+    assert "A table shows only one period" in printed
     figures = json.loads(CliRunner().invoke(app, "forecast m t.csv --json").stdout)
     assert figures["expected"] == pytest.approx(pl.read_csv("f.csv")["expected"].sum())
     assert figures["low"] < (accounts()["churned"] == "Yes").sum() < figures["high"]

@@ -108,3 +108,18 @@ def test_a_column_of_noise_is_no_reason():
 
 def test_reasons_leave_the_scores_as_they_are():
     assert log_model().score(shop(), reasons=1).drop("reason_1").equals(log_model().score(shop()))
+
+
+def test_subscriptions_with_no_log_are_told_by_their_start_and_not_as_activity():
+    rng = np.random.default_rng(0)
+    start = rng.integers(0, 700, 3000)
+    end = start + np.where(rng.random(3000) < 0.4, rng.integers(5, 90, 3000), rng.integers(90, 3000, 3000))
+    first = np.datetime64(START, "D")
+    rows = pl.DataFrame({"customer_id": range(3000), "start_date": first + start, "end_date": first + end})
+    rows = rows.with_columns(pl.when(pl.col("end_date") < day(700)).then("end_date"))
+    tables = {"policies": fw.Subscriptions(rows)}
+    model = fw.train(tables, fw.Cancel("30d"), **FEW)
+    assert model.results.drivers["topic"][0] == "time subscribed"
+    reasons = told(model.score(tables, reasons=3))
+    assert len(reasons) > 50
+    assert reasons.str.contains("subscri|anniversary").all()

@@ -48,9 +48,12 @@ def forecast_of(model: FittedModel, spec: dict[str, Any]) -> Forecast:
         outcome = f"{words.do} {_within(target)}".strip()
     else:
         outcome = OwnNames(model.names).text(target.reading if target else f"the total {inputs.target}")
-    counts_swings = model.swing is not None and model.swing.periods > 1
+    caveat = None
+    if model.swing is None or model.swing.periods <= 1:
+        lack = "The model has no record of how periods differ" if target else "A table shows only one period"
+        caveat = f"{lack}, so the interval does not allow for change over time."
     worth_words = worth and _worth_words(model, worth)
-    found = Forecast(total, segments, outcome, worth_words, by, words.unit, not classes, counts_swings)
+    found = Forecast(total, segments, outcome, worth_words, by, words.unit, not classes, caveat)
     if "out" in spec:
         write_frames([found.frame], spec["out"])
     return found

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from forewarn.campaigns.arms import Experiment, by_band, compared
 from forewarn.findings.figures import amount, count, counted, percent
@@ -32,6 +33,26 @@ class Effect:
                 lines.append(self._in_money(arm))
         adjusted = ["The differences allow for each customer's score beforehand."] * self._adjusted
         return "\n".join([*lines, *adjusted, *self._notes])
+
+    def bands_in_words(self) -> pl.DataFrame | None:
+        """The columns of `bands` that fit a terminal, with a share as a percentage."""
+        if self.bands is None:
+            return None
+        level, unit = (percent, ", in points") if self._yes_no else (amount, "")
+
+        def cells(band: dict[str, Any]) -> dict[str, str]:
+            change, low, high = (self._change(band[name] or 0) for name in ("difference", "low", "high"))
+            compared = band["difference"] is not None
+            return {
+                "Scores": f"{amount(band['score_from'])} to {amount(band['score_to'])}",
+                "Group": band["arm"],
+                "Customers": count(band["rows"]),
+                "Share" if self._yes_no else "Average": level(band["rate"]),
+                f"Effect{unit}": change * compared,
+                "95% interval": f"{low} to {high}" * compared,
+            }
+
+        return pl.DataFrame(list(map(cells, self.bands.to_dicts())))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -70,4 +91,4 @@ class Effect:
             f"The {self._money} was {amount(abs(each))} {'higher' if each > 0 else 'lower'} per customer, or "
             f"{amount(abs(each) * arm['rows'])} in all (95% interval of the change: "
             f"{amount(low * arm['rows'])} to {amount(high * arm['rows'])})."
-        )
+        ) + " That could be chance." * (low <= 0 <= high)

@@ -36,7 +36,8 @@ class Forecast:
     unit: str
     """customer or row."""
     is_amount: bool
-    counts_swings: bool
+    caveat: str | None
+    """What the interval does not allow for."""
 
     @property
     def expected(self) -> float:
@@ -69,9 +70,7 @@ class Forecast:
             lines.append(
                 f"Those who do are expected to be worth {ranged(_WORTH_ENDS)}, going by {self.worth}."
             )
-        if not self.counts_swings:
-            lines.append("The model has no record of how periods differ, so the interval leaves that out.")
-        return "\n".join(lines)
+        return "\n".join(filter(None, [*lines, self.caveat]))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -53,7 +53,7 @@ def effect(inputs: _Inputs = None, **options: Any) -> None:
             found = fw.load(model).effect(source(inputs and inputs[1:]), **keywords)
         if run.as_json:
             return run.show_figures(found.to_dict(), files)
-    return _print(found.summary(), found.bands, files)
+    return _print(found.summary(), found.bands_in_words(), files)
 
 
 def _files(command: str, keywords: dict[str, Any], model: str | None) -> dict[str, Path]:

@@ -66,7 +66,7 @@ def action(findings: Findings, words: Words) -> str:
         f"In the test that was {tally(size)} {words.unit}{'s' * (size != 1)}{words.each_time}, and "
         f"{tally(caught)} of them {words.did}{reach}.",
         f"{others}.",
-        "This list goes by money, and not by numbers."
+        "It holds fewer than a random list because it goes by money."
         if rule.ranks and _by_money(backtest) and caught < random
         else "",
         "" if decision.profit is None else f"{profit}{words.each_time}.",

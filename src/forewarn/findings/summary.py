@@ -118,9 +118,12 @@ def _over_time(findings: Findings) -> str:
     if len(judged) < 2:
         return ""
     (least, worst), (most, _) = (pick(judged, key=lambda pair: pair[0]) for pick in (min, max))
+    rounds, measure = len(findings.rounds), findings.backtest.measure
+    opening = f"A new model was trained for each of {rounds:,} rounds. Its {measure}"
+    if fixed(least) == fixed(most):
+        return f"{opening} was {fixed(most)} in all of them."
     return (
-        f"A new model was trained for each of {len(findings.rounds):,} rounds. "
-        f"Its {findings.backtest.measure} ranged from {fixed(least)} to {fixed(most)}, "
+        f"{opening} ranged from {fixed(least)} to {fixed(most)}, "
         f"and was lowest in the round of {date(worst.trained_until)}."
     )
 

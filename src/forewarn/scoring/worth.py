@@ -176,7 +176,7 @@ def log_worth(
     known = dict.fromkeys([*log.schema.values, *unread])
     amounts = f"The log's amounts are {listing(known)}" if known else "The log has no amounts"
     raise InputError(
-        f"--worth cannot be {name!r}. {amounts}. Name one with --value, or give a column of --customers FILE."
+        f"--worth cannot be {name!r}. {amounts}. Give one of its amounts, or a column of --customers FILE."
     )
 
 

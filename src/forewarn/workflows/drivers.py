@@ -36,8 +36,8 @@ class _Column(NamedTuple):
     levels: Mapping[int, str] | None = None
     missing: str = "missing"
     plainness: float = 1.0
-    absence_of: str | None = None
-    """The events of which a larger value means fewer, as the days since the last one does."""
+    is_wait: bool = False
+    """Whether a larger value means fewer events, as the days since the last one does."""
 
 
 def drivers_of(
@@ -80,12 +80,12 @@ def drivers_of(
     def driver(topic: Topic, share: float) -> TopicDriver:
         def merit(found: tuple[_Column, Grouping]) -> float:
             column, grouping = found
-            awkward = (grouping.direction == "mixed") + (column.absence_of == topic.name)
+            awkward = (grouping.direction == "mixed") + (column.is_wait and topic.counts_events)
             return grouping.strength * column.plainness * _AWKWARD**awkward
 
         column, grouping = max(map(grouped, sources[topic.name]), key=merit)
         direction, reading = grouping.direction, _reading(column.words, grouping, sample.classes, words)
-        if column.absence_of == topic.name:
+        if column.is_wait and topic.counts_events:
             direction = {"raises": "lowers", "lowers": "raises"}.get(direction, direction)
         return TopicDriver(
             topic.name, share, direction, reading, column.words, grouping.groups, grouping.of_class
@@ -120,9 +120,12 @@ def _described(
     found = {name: _Column(words) for name, words in column_readings(inputs, readings, names).items()}
     on_log = isinstance(inputs, LogInputs)
     for feature in inputs.using(sample.base) if isinstance(inputs, LogInputs) else ():
-        nouns, waits = own.feature(feature).stream.nouns, feature.measure.startswith((*SILENCES, "gap_"))
+        nouns, waits = (
+            own.feature(feature).stream.nouns,
+            feature.measure.startswith((*SILENCES, "gap_", "clumpiness")),
+        )
         column = found[feature.name]._replace(
-            missing="no value", plainness=plainness(feature, inputs), absence_of=nouns if waits else None
+            missing="no value", plainness=plainness(feature, inputs), is_wait=waits
         )
         if feature.measure in UNITLESS:
             column = column._replace(words=unitless_words(feature, nouns), scale=None)

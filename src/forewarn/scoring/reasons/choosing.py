@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from forewarn.evaluation.drift import Profile
 from forewarn.features.measures import Feature
@@ -22,7 +23,7 @@ __all__ = ["LEAST_CONTRIBUTION", "Reasons", "warning_signs"]
 
 LEAST_CONTRIBUTION = 0.02
 """A topic that raises the odds, or an amount, by less than about 2% is no reason."""
-_LEAST_RISE, _OF_GREATEST_RISE = 0.05, 0.2
+_LEAST_RISE, _OF_GREATEST_RISE = 0.05, 0.3
 """The outcome must rise in a range by these shares of its own scale, and of the column's greatest rise."""
 _ROWS_FOR_SIGNS, _PRIOR_ROWS, _MINOR_SHARE = 40_000, 100, 0.05
 
@@ -54,6 +55,12 @@ class Reasons:
         }
         self.warning_signs: dict[str, Step] = {step.column: step for step in model.warning_signs}
         """Each is 1 at the values that may be told. A column that has none may be told at any value."""
+        if isinstance(inputs, LogInputs) and inputs.subscriptions:
+            # Pooled with short terms, a long one's last days look harmless, so a nearer renewal counts too.
+            renewal = inputs.subscriptions.feature("renewal")
+            if signs := self.warning_signs.get(renewal):
+                nearer = np.maximum.accumulate(signs.values[::-1])[::-1]
+                self.warning_signs[renewal] = replace(signs, values=tuple(nearer.tolist()))
         self.wordings = {name: [wordings.of(each) for each in sources_of(name, derived)] for name in columns}
         """A column that is made of two categories has two wordings, which are joined by " and "."""
         plain = (other for feature in features.values() for other in wordings.features_read(feature))
@@ -118,6 +125,7 @@ def warning_signs(
     some = slice(None, None, len(labels) // _ROWS_FOR_SIGNS + 1)
     outcomes, weights = labels[some] * weights[some], weights[some]
     usual = outcomes.sum() / weights.sum()
+    variance = np.average(np.square(labels[some] - usual), weights=weights)
     least_rise = _LEAST_RISE * (usual * (1 - usual) if labels.max() <= 1 else usual)
     steps = []
     for name, profile in profiles.items():
@@ -129,7 +137,10 @@ def warning_signs(
         sizes = np.bincount(bins, weights, count)
         excess = np.bincount(bins, outcomes, count) - usual * sizes
         greatest_rise = (excess / (sizes + _PRIOR_ROWS * weights.mean())).max()
-        signs = excess >= max(least_rise, _OF_GREATEST_RISE * greatest_rise) * sizes
+        beyond_chance = np.minimum(2 * np.sqrt(variance * weights.mean() * sizes), greatest_rise * sizes)
+        signs = excess >= np.maximum(
+            max(least_rise, _OF_GREATEST_RISE * greatest_rise) * sizes, beyond_chance
+        )
         steps.append(Step(name, tuple(edges.tolist()), tuple(map(float, signs[:-1])), float(signs[-1])))
     return tuple(steps)
 

@@ -76,6 +76,8 @@ def column_readings(
             reading = own.feature(feature).reading.replace(feature.when, window)
             if feature.stream == ANY and feature.column:  # there is no need to say which events are meant
                 reading = re.sub(r" of events\b|(?<=^orders) with events", "", reading, count=1)
+            if feature.measure == "share" and (stream := own.feature(feature).stream).table:
+                reading = f"share of {stream.whole.nouns} that are {stream.nouns} {window}"
             if is_all_activity(feature, inputs):
                 reading = reading.replace("days with events", "days with activity")
             shown[feature.name] = reading

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-import numpy as np
 from msgspec.structs import replace
 
 from forewarn.features.measures import Feature, Stream, table_stream
@@ -23,7 +22,7 @@ SILENCES = ("recency", "overdue")
 _PLAINEST_FIRST = ("count", "active_days", "orders", "recency", "sum", "mean", "latest", "tenure", "gap_mean")
 _PROXIES = (
     *("overdue", "day_share", "regularity", "trend", "intensity", "share", "clumpiness", "per_distinct"),
-    *("gap_max", "gap_std"),
+    *("gap_max", "gap_std", "gap_last"),
 )
 _BILLS = re.compile(r"(?i)(?:.*_)?(?:invoice|bill|billing|payment|charge)s?(?:\.(?:paid|succe\w+|settled))?")
 _BILLING_CYCLE, _TIME_SUBSCRIBED = "renewal and billing cycle", "time subscribed"
@@ -39,8 +38,10 @@ class Topic:
     sources: tuple[str, ...]
     """The columns whose values a reader would recognise, plainest first. A code gives its category."""
 
-    def total(self, contributions: Mapping[str, np.ndarray]) -> np.ndarray:
-        return np.asarray(sum(contributions[name] for name in self.columns))
+    @property
+    def counts_events(self) -> bool:
+        """Whether more of it means more events, and not more time."""
+        return not self.name.startswith("time since ") and self.name not in (_TIME_SUBSCRIBED, _BILLING_CYCLE)
 
 
 def topics_of(
@@ -67,7 +68,7 @@ def topics_of(
             feature = features[source]
             if _follows_renewals(feature, inputs):
                 return _BILLING_CYCLE
-            if _counts_starts(feature, inputs):
+            if counts_starts(feature, inputs):
                 return _TIME_SUBSCRIBED
             stream = feature.stream.whole if is_update(feature.stream) else feature.stream
             if main_table and _is_overall(stream) and not feature.column:
@@ -104,7 +105,7 @@ def plainness(feature: Feature | None, inputs: LogInputs | TableInputs) -> float
         return 1.0
     if isinstance(inputs, LogInputs) and _follows_renewals(feature, inputs):
         return 0.0 if inputs.subscriptions and inputs.subscriptions.term else 0.125
-    if _counts_starts(feature, inputs):
+    if counts_starts(feature, inputs):
         return 2.0**-10
     if feature.measure in _PROXIES:
         return 0.125
@@ -122,7 +123,7 @@ def _follows_renewals(feature: Feature, inputs: LogInputs | TableInputs) -> bool
     return all(map(_BILLS.fullmatch, names))
 
 
-def _counts_starts(feature: Feature, inputs: LogInputs | TableInputs) -> bool:
+def counts_starts(feature: Feature, inputs: LogInputs | TableInputs) -> bool:
     """Whether its only events are the starts of subscriptions, which the days subscribed say more plainly."""
     if not isinstance(inputs, LogInputs) or inputs.subscriptions is None:
         return False
@@ -158,8 +159,6 @@ def _subject(feature: Feature, one_stream: bool) -> str:
         return f"time since the last {one}"
     if feature.measure == "tenure":
         return f"time since the first {one}"
-    if feature.measure.startswith("gap_") or feature.measure == "clumpiness":
-        return f"gaps in {nouns}"
     return f"frequency of {nouns}"
 
 

@@ -17,7 +17,7 @@ from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.outputs import as_text
 from forewarn.scoring.reasons.own_names import OwnNames, column_readings, is_all_activity, window_words
 from forewarn.scoring.reasons.phrases import Figure, Phrase, Wording, against_average, ago, ahead, say
-from forewarn.scoring.reasons.topics import SILENCES
+from forewarn.scoring.reasons.topics import SILENCES, counts_starts
 
 _COUNTS = ("count", "active_days", "orders")
 SHARES = ("day_share", "regularity")
@@ -67,6 +67,7 @@ class Wordings:
         self._features = {f.name: f for f in (self._log.features if self._log else ())}
         in_table = inputs.side_columns(readings) if isinstance(inputs, LogInputs) else inputs.columns
         self._columns = {column.name: column for column in in_table}
+        self._lookback = max((feature.far for feature in self._features.values()), default=0)
         self._span = span or (self._log.end - self._log.start if self._log else 0)
 
     def of(self, name: str) -> Wording:
@@ -78,6 +79,9 @@ class Wordings:
             return say(label, Figure(name, levels=levels)), say(label, "none")
         if column and column.part:
             return *self._dated(column, label), say(label, "missing")
+        if feature and counts_starts(feature, self._model.inputs):
+            (started,) = self.features_read(feature)
+            return *ago("latest subscription started ", started.name), say("no subscription started lately")
         if feature:
             return *self._absence(feature), *self._measured(feature, label)
         if self._log and (schema := self._log.subscriptions) and name == schema.feature("renewal"):
@@ -86,6 +90,8 @@ class Wordings:
 
     def features_read(self, feature: Feature) -> list[Feature]:
         """The other features whose values this one's wording reads."""
+        if counts_starts(feature, self._model.inputs):
+            return [Feature(feature.stream, "recency", self._lookback)]
         return [*_plain_features(feature), *self._wider_silence(feature)]
 
     def _wider_silence(self, feature: Feature) -> list[Feature]:
@@ -103,8 +109,7 @@ class Wordings:
             wider = target.activity
         else:
             return []
-        far = max(each.far for each in self._log.features)
-        return [Feature(wider, measure, far) for measure in ("recency", "gap_mean")]
+        return [Feature(wider, measure, self._lookback) for measure in ("recency", "gap_mean")]
 
     def _absence(self, feature: Feature) -> Wording:
         """Every value that a silence implies is told as that silence, so that it is told once."""
