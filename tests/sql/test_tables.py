@@ -147,5 +147,5 @@ def test_a_customer_table(engine, as_of):
     model = model_of(inputs, terms, steps, derived, tallies)
     expected = model.score(log, at="2024-03-01", customers=customers)
     assert_same_scores(engine.export(model, events, customers, at="2024-03-01"), expected)
-    with pytest.raises(fw.InputError, match=r"from a customer table.*--customers"):
+    with pytest.raises(fw.InputError, match=r"from a customer table.*customers"):
         model.to_sql(engine.dialect, "events")

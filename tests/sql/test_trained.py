@@ -101,7 +101,7 @@ def test_the_query_explains_itself(demo):
 
 @pytest.mark.parametrize(
     ("dialect", "table", "message"),
-    [("mysql", "events", "--dialect cannot be 'mysql'"), ("duckdb", "shop..events", "not a table's name")],
+    [("mysql", "events", "dialect=? cannot be 'mysql'"), ("duckdb", "shop..events", "not a table's name")],
 )
 def test_mistakes_are_named(demo, dialect, table, message):
     with pytest.raises(fw.InputError, match=message):

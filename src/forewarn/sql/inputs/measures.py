@@ -178,7 +178,7 @@ class Measures:
         return rollup, self.dialect.fill(spread, value, mean=column(mean))
 
     def _on_day(self, feature: Feature) -> Sql:
-        """A column of the stage of dates: 1 if the day has an event in the feature's window, and else null."""
+        """A column of the stage of dates: 1 if the day has an event in the feature's window, or null."""
         key = feature.stream, feature.far, feature.near
         if key not in self._day_marks:
             mark = self.dialect.fill("MAX(CASE WHEN x THEN 1 END)", self._inside(feature))

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from sqlglot import exp
 
 from forewarn.scoring.reasons.choosing import LEAST_CONTRIBUTION, Reasons
-from forewarn.scoring.reasons.wording import Figure, Phrase, levels_of
+from forewarn.scoring.reasons.phrases import Figure, Phrase
+from forewarn.scoring.reasons.wording import levels_of
 from forewarn.sql.scores.effects import effect
 from forewarn.sql.syntax.chain import Chain
 from forewarn.sql.syntax.expressions import Sql, total
@@ -43,22 +44,19 @@ def reason_columns(
 
 
 def _leading(chain: Chain, weights: list[Sql], texts: list[Sql], count: int) -> dict[str, Sql]:
-    """Each round picks the heaviest topic that is left, and the earlier one of a tie."""
-    dialect, fill, picks = chain.dialect, chain.dialect.fill, list[Sql]()
+    """Each round tells the heaviest topic whose words are new, and the earlier one of a tie."""
+    dialect, fill, told = chain.dialect, chain.dialect.fill, list[Sql]()
     found = {f"reason_{number}": fill("NULLIF('', '')") for number in range(1, count + 1)}
     for title in list(found)[: len(weights)]:
         left = [
-            fill(
-                "CASE WHEN taken THEN 0 ELSE x END", weight, taken=dialect.among(dialect.value(place), picks)
-            )
-            for place, weight in enumerate(weights)
+            fill("CASE WHEN taken THEN 0 ELSE x END", weight, taken=dialect.among(text, told))
+            for weight, text in zip(weights, texts)
         ]
         (most,) = chain.extend("heaviest", "", {"heaviest": dialect.greatest(left)}).values()
-        tests = [exp.If(this=weight.eq(most), true=dialect.value(place)) for place, weight in enumerate(left)]
-        pick = fill("CASE WHEN x > 0 THEN y ELSE -1 END", most, y=exp.Case(ifs=tests))
-        picks += chain.extend("picked", "", {"picked": pick}).values()
-        told = [exp.If(this=dialect.value(place), true=text.copy()) for place, text in enumerate(texts)]
-        found[title] = exp.Case(this=picks[-1].copy(), ifs=told)
+        tests = [exp.If(this=weight.eq(most), true=text.copy()) for weight, text in zip(left, texts)]
+        pick = fill("CASE WHEN x > 0 THEN y END", most, y=exp.Case(ifs=tests))
+        told += chain.extend("picked", "", {"picked": pick}).values()
+        found[title] = told[-1].copy()
     return found
 
 

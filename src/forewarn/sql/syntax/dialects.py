@@ -80,7 +80,8 @@ DUCKDB = Engine(
         "days between": "(EPOCH_US(later) - EPOCH_US(x)) / 864e8",
         "number": _BY_TYPE.format("VARCHAR"),
         # The cheap test spares nearly every row the pattern.
-        "canonical": f"CASE WHEN CONTAINS(x, '.') OR CONTAINS(x, ',') THEN {STANDARD['canonical']} ELSE x END",
+        "canonical": f"CASE WHEN CONTAINS(x, '.') OR CONTAINS(x, ',') "
+        f"THEN {STANDARD['canonical']} ELSE x END",
         "median": "LIST_AGGREGATE(x, 'median')",
     }
 )
