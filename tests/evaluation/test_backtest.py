@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from sklearn import metrics as reference
 
+from forewarn.campaigns.default_rule import default_rule
 from forewarn.errors import InputError
 from forewarn.evaluation.backtest import Backtest, Entry, HeldOut, assess
-from forewarn.evaluation.thresholds import default_rule
 from forewarn.evaluation.timeliness import Timing
 from forewarn.fitted.rule import Economics, Rule
 

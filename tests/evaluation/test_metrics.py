@@ -108,7 +108,7 @@ def test_the_interval_covers_the_true_auc_95_times_in_100():
 
 def test_evaluation_loads_no_heavy_library():
     code = (
-        "import sys, forewarn.findings.summary, forewarn.evaluation.thresholds;"
+        "import sys, forewarn.findings.summary, forewarn.campaigns.default_rule;"
         "sys.exit(bool({'sklearn', 'scipy.stats', 'lightgbm'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

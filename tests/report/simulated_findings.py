@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from forewarn.campaigns.default_rule import default_rule
 from forewarn.evaluation.backtest import Entry, HeldOut, assess
 from forewarn.evaluation.drift import Drift, profile, shifts
-from forewarn.evaluation.thresholds import default_rule
 from forewarn.findings import records as account
 from forewarn.findings.summary import Findings
 from forewarn.fitted.predictors import Step, probabilities

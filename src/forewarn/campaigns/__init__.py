@@ -1,1 +1,1 @@
-"""What comes after the scores: a forecast of the total, and whether contacting customers worked."""
+"""Acting on scores: the default list, a forecast of the total, and whether contacting customers worked."""

@@ -5,12 +5,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from forewarn.campaigns.default_rule import held_to, refitted_to, usual_rule
 from forewarn.campaigns.swings import measured_swing, table_swing
 from forewarn.checks.backtest import check_backtest
 from forewarn.datasets.dataset import Dataset
 from forewarn.datasets.overlap import FINGERPRINT, fingerprint
 from forewarn.evaluation.drift import profile
-from forewarn.evaluation.thresholds import held_to, refitted_to, usual_rule
 from forewarn.factorize import factorize
 from forewarn.findings.summary import Findings
 from forewarn.fitted.log_inputs import LogInputs
