@@ -87,3 +87,24 @@ def test_a_subscriptions_amount_is_the_default_for_scores_forecasts_and_effects(
     lost = scores.join(cancelled, "account_id", "semi")["mrr"].sum()
     arms = model.effect(tables, scores).arms
     assert (arms["money"] * arms["rows"]).sum() == pytest.approx(lost)
+
+
+def test_only_a_csv_file_rounds_money(tmp_path):
+    options = {"worth": "amount", "carry": "device"}
+    exact = log_model().score(shop(), **options)
+    for name in ("s.csv", "s.parquet"):
+        log_model().score(shop(), out=tmp_path / name, **options)
+    assert pl.read_parquet(tmp_path / "s.parquet").equals(exact)
+    written = pl.read_csv(tmp_path / "s.csv")
+    assert written["probability", "device"].equals(exact["probability", "device"])
+    np.testing.assert_allclose(written["worth", "at_risk"], exact["worth", "at_risk"], rtol=1e-4)
+    assert (written["worth"].cast(pl.String).str.len_chars() <= 8).all()
+
+
+def test_with_a_worth_the_default_list_is_as_long_but_goes_by_money():
+    plain, by_money = (
+        fw.train(accounts(), target="churned", **FEW, **worth).score(accounts())
+        for worth in ({}, {"worth": "age"})
+    )
+    assert by_money["flagged"].mean() == pytest.approx(plain["flagged"].mean(), abs=0.04)
+    assert by_money.filter("flagged")["at_risk"].min() >= by_money.filter(~pl.col("flagged"))["at_risk"].max()

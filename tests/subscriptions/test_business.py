@@ -167,3 +167,20 @@ def test_users_are_counted_and_never_named():
         "usage_distinct",
         "usage_per_distinct",
     }
+
+
+def test_the_planted_causes_lead_the_drivers_in_their_directions():
+    directions = dict(model().results.drivers.select("topic", "direction").iter_rows())
+    assert list(directions.items())[:2] == [
+        ("usage events", "lowers"),
+        ("renewal and billing cycle", "lowers"),
+    ]
+    assert directions["urgent tickets"] == directions["failed invoices"] == "raises"
+
+
+def test_a_near_renewal_is_told_as_such_and_never_by_the_bills():
+    scores = model().score(tables(business()), reasons=3, carry="billing")
+    reasons = pl.concat(scores.filter(billing="52 weeks").select("^reason_.*$")).drop_nulls()
+    days = reasons.str.extract(r"^next renewal in (\d+) days$").cast(int)
+    assert days.min() <= 14 < 50 <= days.max() < 150
+    assert not reasons.filter(~reasons.str.contains("failed|amount")).str.contains("invoice").any()

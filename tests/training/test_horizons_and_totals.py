@@ -114,3 +114,11 @@ def test_window_features_take_a_customer_table_without_its_later_dates():
         (day(100).date() - time.date()).days for time in found["joined"]
     ]
     assert "last_seen days" not in found.columns
+
+
+def test_an_amount_that_the_model_reads_can_be_carried_too():
+    scores = log_model().score(shop(), carry=["amount", "device"], worth="amount")
+    latest = shop().group_by("customer_id").agg(pl.last("amount", "device"))
+    assert scores.select(latest.columns).equals(
+        scores.select("customer_id").join(latest, "customer_id", maintain_order="left")
+    )

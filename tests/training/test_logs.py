@@ -100,7 +100,7 @@ def test_a_short_log_gets_a_horizon_that_fits():
 
 def test_one_outcome_only_is_refused():
     daily = pl.DataFrame({"date": pl.date_range(date(2024, 1, 1), date(2024, 6, 1), eager=True)})
-    with pytest.raises(fw.InputError, match=r"0 customers had no event within.*holds 153 days.*horizon='7d'"):
+    with pytest.raises(fw.InputError, match=r"0 customers had no activity within.*153 days.*horizon='7d'"):
         fw.train(daily.join(pl.DataFrame({"user_id": range(30)}), how="cross"), CHURN)
 
 

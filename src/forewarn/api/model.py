@@ -73,7 +73,7 @@ class Model:
         scores = scores_of(source, predictor, campaign := campaign_of(self.fitted, spec), spec)
         if is_spark(source):
             return scores
-        return deliver(scores, source) if out is None else write_scores(scores, source, out) | campaign.counts
+        return deliver(scores, source) if out is None else write_scores(scores, source, out, campaign)
 
     @explained(campaigns.Forecast)
     def forecast(self, data: Data | None = None, **keywords: Unpack[campaigns.Forecast]) -> "Forecast":

@@ -37,7 +37,7 @@ from forewarn.scoring.logs import PartScorer, SnapshotReader, schema_to_read, sc
 from forewarn.scoring.predictions import MARKS, Predictor
 from forewarn.scoring.rows import ChosenRows, only_chosen
 from forewarn.scoring.tables import identifiers_in, score_table
-from forewarn.scoring.worth import table_worth, with_worth
+from forewarn.scoring.worth import table_worth, to_cents, with_worth
 from forewarn.spec import groups
 from forewarn.spec.checking import check_only, part
 from forewarn.spec.commands import Scoring, TableInput
@@ -54,16 +54,20 @@ def scores_of(data: Any, predictor: Predictor, campaign: Campaign, spec: dict[st
     return _table_scores(data, inputs, predictor, campaign, spec)
 
 
-def write_scores(frames: Iterable[pl.DataFrame], data: Any, out: PathName) -> dict[str, int]:
+def write_scores(
+    frames: Iterable[pl.DataFrame], data: Any, out: PathName, campaign: Campaign
+) -> dict[str, int]:
     """How many rows were written, and how many of them are flagged or in the control group."""
     marked = Counter[str]()
 
     def counted(frame: pl.DataFrame) -> pl.DataFrame:
         marked.update({name: int(frame[name].sum()) for name in MARKS if name in frame.columns})
+        if campaign.rule and str(out).lower().endswith(".csv"):
+            return to_cents(frame, campaign.score, campaign.worth is not None)
         return frame
 
     rows, _ = deliver(map(counted, frames), data, out)
-    return {"rows": rows, **marked}
+    return {"rows": rows, **marked, **campaign.counts}
 
 
 def campaign_of(model: FittedModel, spec: dict[str, Any]) -> Campaign:

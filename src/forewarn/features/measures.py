@@ -1,5 +1,6 @@
 """A feature as plain data. Its name, reading, value and SQL all come from this description."""
 
+import re
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -7,6 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from forewarn.columns.durations import DAY, format_duration, in_words
+
+_PLURAL = re.compile(r"\w\w(?<!ic)(?<![siu])\Bs$")
 
 
 class Stream(Struct, frozen=True):
@@ -31,13 +34,32 @@ class Stream(Struct, frozen=True):
     @property
     def noun(self) -> str:
         """One of its events, in a sentence."""
+        return _singular(self._name) if self._is_plural else self._name
+
+    @property
+    def nouns(self) -> str:
+        usual = self._name if self._is_plural else f"{self._name} events"
+        return {"event": "events", "activity": "activity"}.get(self._name, usual)
+
+    @property
+    def one(self) -> str:
+        """The singular of `nouns`."""
+        return self.noun if self._is_plural else self.nouns.removesuffix("s")
+
+    @property
+    def _name(self) -> str:
         if self.excluding or len(self.types) != 1:
             return self.table or ("activity" if self.types else "event")
         return self.types[0].replace(".", " ", 1).replace(":", " ", 1) if self.table else self.types[0]
 
     @property
-    def nouns(self) -> str:
-        return {"event": "events", "activity": "activity"}.get(self.noun, f"{self.noun} events")
+    def _is_plural(self) -> bool:
+        """A table is often named for its rows, as `invoices` is."""
+        return bool(self.table and self._name.endswith(self.table) and _PLURAL.search(self.table))
+
+
+def _singular(plural: str) -> str:
+    return re.sub(r"(?<=ss|sh|ch)es$|(?<=x)es$|s$", "", re.sub(r"(?<=[^aeiouv])ies$", "y", plural), count=1)
 
 
 ANY = Stream("any", excluding=True)
@@ -161,7 +183,7 @@ class Feature(Struct, frozen=True, cache_hash=True):
             return f"latest {self.own_column} of {self.stream.nouns}"
         stream, scale = self.stream, in_words(self.scale).removeprefix("1 ")
         return _READINGS[self.measure].format(
-            one=stream.nouns.removesuffix("s"),
+            one=stream.one,
             noun=stream.noun,
             nouns=stream.nouns,
             column=self.own_column,

@@ -58,7 +58,7 @@ class Target(Struct, frozen=True):
             within += f", but not in the first {in_words(self.lead).removeprefix('1 ')}"
         outcomes = {
             "labels": "the labelled outcome",
-            "churn": f"no {self.activity.noun}",
+            "churn": "no activity" if self.activity == ANY else f"no {self.activity.noun}",
             "cancel": "a cancellation",
             "total": f"the total {self.column}",
         }

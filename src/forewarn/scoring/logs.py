@@ -45,9 +45,11 @@ def schema_to_read(
     known = list(
         dict.fromkeys([*(name for table in beside if table for name in table.frame.columns), *schema.labels])
     )
-    if worth and not matching(worth, known) and (amount := value_column(worth, inputs.schema.values)):
-        schema = replace(schema, values=tuple(dict.fromkeys([*schema.values, amount])))
-    return replace(schema, texts=(*schema.texts, *(name for name in carry if not matching(name, known))))
+    wanted = [name for name in (*carry, worth) if name and not matching(name, known)]
+    amounts = {name: found for name in wanted if (found := value_column(name, inputs.schema.values))}
+    texts = (name for name in carry if name in wanted and name not in amounts)
+    values = tuple(dict.fromkeys([*schema.values, *amounts.values()]))
+    return replace(schema, values=values, texts=(*schema.texts, *texts))
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,11 @@ class SnapshotReader:
             attributes = Attributes(customers, schema, log.origin.options.spellings, from_table)
         rest = [name for name in carry if name not in from_table]
         own = [name for name in rest if contracts and matching(name, contracts.raw.frame.columns)]
-        from_log = [matching(name, log.schema.labels) or name for name in rest if name not in own]
+        from_log = [
+            matching(name, log.schema.labels) or value_column(name, log.schema.values) or name
+            for name in rest
+            if name not in own
+        ]
         sources = customers, inputs.attributes, contracts, inputs.schema.values
         money = log_worth(worth, log, inputs.target, *sources) if worth else None
         return cls(inputs, names, attributes, from_log, contracts, own, money)
@@ -96,7 +102,11 @@ class SnapshotReader:
 
     def carried(self, history: History, snapshots: Snapshots) -> list[pl.Series]:
         """From the customer table or, for a column of the log, its latest value."""
-        latest = [Feature(ANY, "latest", LONGEST, column=name) for name in self.from_log]
+        amounts = history.log.schema.values
+        latest = [
+            Feature(ANY, "last" if name in amounts else "latest", LONGEST, column=name, events=1)
+            for name in self.from_log
+        ]
         values = feature_frame(history, snapshots, latest).get_columns()[2:] if latest else []
         columns = [column.alias(name) for name, column in zip(self.from_log, values)]
         if self.contracts:

@@ -34,7 +34,9 @@ def trained(dataset: Dataset, effort: Effort, keywords: dict[str, Any]) -> Fitte
     fitted = fit(development, effort, dataset.baseline, final=not refitted)
     rows, predictions = _first_horizon(dataset, fitted)
     labels, weights = development.labels[rows], development.weights[rows]
-    rule = effort.rule or usual_rule(len(classes), development.on_log, labels, predictions, weights)
+    rule = effort.rule or usual_rule(
+        len(classes), development.on_log, labels, predictions, weights, bool(worth)
+    )
 
     announce("Backtesting")
     check_backtest(dataset.held_out, fitted.scorer, dataset.answers, dataset.subject.kind)

@@ -154,7 +154,7 @@ def _subject(feature: Feature, one_stream: bool) -> str:
         return column if overall or one_stream else f"{column} of {feature.stream.table or nouns}"
     if not (overall or one_stream):
         return nouns
-    one = nouns.removesuffix("s")
+    one = "activity" if overall else feature.stream.one
     if feature.measure in SILENCES:
         return f"time since the last {one}"
     if feature.measure == "tenure":
