@@ -3,11 +3,14 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import replace
 from samples import FEW, QUICK, START, accounts, day, log_model, shop
 
 import forewarn as fw
 from forewarn.evaluation.drift import profile
+from forewarn.fitted.predictors import Step
 from forewarn.scoring.reasons.choosing import warning_signs
+from forewarn.scoring.reasons.tellable import tellable_signs
 
 
 @cache
@@ -123,3 +126,21 @@ def test_subscriptions_with_no_log_are_told_by_their_start_and_not_as_activity()
     reasons = told(model.score(tables, reasons=3))
     assert len(reasons) > 50
     assert reasons.str.contains("subscri|anniversary").all()
+
+
+def test_a_number_that_is_about_average_is_no_reason():
+    rng = np.random.default_rng(0)
+    size = rng.uniform(0, 200, 3000)
+    table = pl.DataFrame({"size": size, "left": rng.random(3000) < np.where(size > 80, 0.6, 0.1)})
+    scores = fw.train(table, target="left", model="additive", folds=2).score(table, reasons=1)
+    has_reason = scores["reason_1"].is_not_null().to_numpy()
+    assert has_reason[size > 130].all()
+    assert not has_reason[abs(size - 100) < 15].any()
+
+
+def test_an_event_that_harms_by_being_recent_is_no_reason_long_after():
+    fitted = fw.train(billing(), fw.Exit("cancel", "7d"), measures=["recency"], **FEW).fitted
+    name = "payment_failed_recency"
+    every_age = Step(name, (10.0, 30.0, 60.0), (1.0,) * 4, 0.0)
+    signs = tellable_signs(replace(fitted, warning_signs=(every_age,)), {name: []})[name]
+    assert signs.effect(np.array([1, 20, 40, 90])).tolist() == [1, 1, 0, 0]

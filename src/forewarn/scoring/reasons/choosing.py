@@ -7,7 +7,6 @@ from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
-from msgspec.structs import replace
 
 from forewarn.evaluation.drift import Profile
 from forewarn.features.measures import Feature
@@ -16,6 +15,7 @@ from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns, Step
 from forewarn.parallel import kernel
 from forewarn.scoring.reasons.phrases import Figure, Phrase, Wording
+from forewarn.scoring.reasons.tellable import tellable_signs
 from forewarn.scoring.reasons.topics import plainness, sources_of, topics_of
 from forewarn.scoring.reasons.wording import Wordings
 
@@ -53,16 +53,10 @@ class Reasons:
             for topic in self.topics
             for name in topic.columns
         }
-        self.warning_signs: dict[str, Step] = {step.column: step for step in model.warning_signs}
-        """Each is 1 at the values that may be told. A column that has none may be told at any value."""
-        if isinstance(inputs, LogInputs) and inputs.subscriptions:
-            # Pooled with short terms, a long one's last days look harmless, so a nearer renewal counts too.
-            renewal = inputs.subscriptions.feature("renewal")
-            if signs := self.warning_signs.get(renewal):
-                nearer = np.maximum.accumulate(signs.values[::-1])[::-1]
-                self.warning_signs[renewal] = replace(signs, values=tuple(nearer.tolist()))
         self.wordings = {name: [wordings.of(each) for each in sources_of(name, derived)] for name in columns}
         """A column that is made of two categories has two wordings, which are joined by " and "."""
+        self.warning_signs = tellable_signs(model, self.wordings)
+        """Each is 1 at the values that may be told. A column that has none may be told at any value."""
         plain = (other for feature in features.values() for other in wordings.features_read(feature))
         longest = {other.name: other for other in sorted(plain, key=lambda other: other.far)}
         self.extra_features: list[Feature] = [f for name, f in longest.items() if name not in features]
