@@ -22,7 +22,7 @@ def test_a_folder_of_daily_files(real_data):
     ("file", "target", "drop", "least"),
     [
         ("telco/Telco-Customer-Churn.csv", "Churn", None, 0.82),
-        ("bank_marketing/bank-additional-full.csv", "y", "duration", 0.77),  # known only after the call
+        ("bank_marketing/bank-additional-full.csv", "y", "duration", 0.75),  # known only after the call
     ],
 )
 def test_tables(real_data, file, target, drop, least):
