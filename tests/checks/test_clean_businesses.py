@@ -9,11 +9,11 @@ from businesses import CHURN, EXIT, KINDS, SMALL, TIME, accounts, business
 from samples import FEW, day
 
 import forewarn as fw
-from forewarn.api.datasets import dataset_of
+from forewarn.api.inputs.datasets import dataset_of
 from forewarn.checks.broken_columns import Cells, check_cells
 from forewarn.checks.broken_logs import check_log
 from forewarn.columns.durations import DAY
-from forewarn.fitted.usual import UsualColumn
+from forewarn.fitted.inputs.usual import UsualColumn
 
 SEED = 0
 pytestmark = pytest.mark.filterwarnings("ignore::forewarn.InputWarning")

@@ -22,9 +22,12 @@ def test_a_saved_model_scores_as_it_did(path):
     model, expected = fw.load(path), pl.read_parquet(path.with_suffix(".scores.parquet"))
     customers = path.with_suffix(".customers.parquet")
     options = {"customers": customers} if customers.exists() else {}
+    project = path.with_suffix(".toml")
+    options |= {"config": project} if project.exists() else {"data": path.with_suffix(".input.parquet")}
     assert set(expected["use"]) == set(model.fitted.scorer.blends)
     for (use,), scores in expected.partition_by("use", as_dict=True, include_key=False).items():
-        found = model.score(path.with_suffix(".input.parquet"), use=use, **options)
+        found = model.score(use=use, **options)
         key = scores.columns[0]
         assert_frame_equal(found.sort(key), scores.sort(key), rel_tol=0, abs_tol=1e-9)
-    assert f"{model.results.auc:.3f}" in model.results.to_html()
+    figure = f"{model.results.auc:.3f}" if model.classes else model.results.findings.subject.outcome
+    assert figure in model.results.to_html()

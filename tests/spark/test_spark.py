@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 from samples import FEW, accounts, day, log_model, same_scores, shop, table_model
 
 import forewarn as fw
-from forewarn.api.data import open_log
+from forewarn.api.inputs.data import open_log
 from forewarn.logs.reading import origin_of
 from forewarn.logs.tables import Events, Link
 from forewarn.spark.frames import spark_schema

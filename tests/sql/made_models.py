@@ -8,11 +8,11 @@ from polars.testing import assert_frame_equal
 from forewarn.api.model import Model
 from forewarn.columns.tables import TableColumn
 from forewarn.evaluation.drift import profile
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Additive, Blend, Term, Transform
 from forewarn.fitted.scorer import Scorer
-from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.options import NO_OPTIONS
 
 

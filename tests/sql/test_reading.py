@@ -15,9 +15,9 @@ import forewarn as fw
 from forewarn.columns.tables import infer_columns
 from forewarn.features.measures import ANY, Feature
 from forewarn.fitted.derived import Derived, Tally
-from forewarn.fitted.export_date import export_date
+from forewarn.fitted.inputs.export_date import export_date
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.precision import in_either_precision
-from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.options import NO_OPTIONS
 from forewarn.io.raw import numbered
 

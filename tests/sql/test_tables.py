@@ -14,8 +14,8 @@ from forewarn.columns.tables import TableColumn, infer_columns, table_values
 from forewarn.features.attributes import AttributeSchema
 from forewarn.features.measures import ANY, Feature
 from forewarn.fitted.derived import Derived, Tally, keys_of
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.predictors import Step, Term
-from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.options import NO_OPTIONS
 from forewarn.io.raw import numbered
 

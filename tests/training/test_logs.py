@@ -68,7 +68,7 @@ def test_a_log_in_parts_trains_the_same_model(tmp_path):
 
 def test_many_snapshots_are_sampled_by_customer_and_the_run_says_so(monkeypatch):
     whole = fw.train(shop(), CHURN, **FEW).results.backtest.customers
-    monkeypatch.setattr("forewarn.datasets.cohort._MOST_CUSTOMERS", 250)
+    monkeypatch.setattr("forewarn.datasets.logs.cohort._MOST_CUSTOMERS", 250)
     model = fw.train(shop(), CHURN, **FEW)
     assert "A sample of 50.0% of the customers" in notes(model)
     assert model.results.backtest.customers < 0.7 * whole

@@ -47,7 +47,8 @@ def test_unique_or_constant_levels_with_random_labels_score_as_chance(model):
         {"unique": [f"u{n}" for n in range(1000)], "same": "x", "y": rng.integers(0, 2, 1000)}
     )
     roles = {"unique": "category", "same": "category"}
-    assert fw.train(table, target="y", roles=roles, model=model, **QUICK).results.auc == pytest.approx(
+    options = QUICK if model in ("auto", "boosted") else {"folds": 2}
+    assert fw.train(table, target="y", roles=roles, model=model, **options).results.auc == pytest.approx(
         0.5, abs=0.1
     )
 

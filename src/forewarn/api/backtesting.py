@@ -2,8 +2,8 @@
 
 from typing import Unpack
 
-from forewarn.api.data import Data, check_out, input_of
-from forewarn.api.datasets import dataset_of
+from forewarn.api.inputs.data import Data, check_out, input_of
+from forewarn.api.inputs.datasets import dataset_of
 from forewarn.api.results import Results
 from forewarn.api.training import effort_of
 from forewarn.outcomes.definitions import Outcome

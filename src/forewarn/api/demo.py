@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from forewarn.api.data import check_out
+from forewarn.api.inputs.data import check_out
 from forewarn.api.model import Model
 from forewarn.api.training import train
 from forewarn.errors import InputError, check_choice

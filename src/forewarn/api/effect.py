@@ -2,13 +2,13 @@
 
 from typing import Any, Unpack
 
-from forewarn.api.data import Data, check_out, file_options, input_of, open_each, open_table
+from forewarn.api.inputs.data import Data, check_out, file_options, input_of, open_each, open_table
 from forewarn.api.scoring import open_scored_log
 from forewarn.campaigns.effect import Effect
 from forewarn.campaigns.from_scores import effect_on_log, effect_on_table, first_flags
 from forewarn.campaigns.from_table import TableExperiment
 from forewarn.errors import InputError
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.io.outputs import write_frames
 from forewarn.spec.campaigns import Comparing, ModelEffect, TableEffect

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Unpack
 
-from forewarn.api.data import check_out, deliver, file_options, input_of, open_table
+from forewarn.api.inputs.data import check_out, deliver, file_options, input_of, open_table
 from forewarn.errors import InputError
 from forewarn.estimators.response_encoder import ResponseEncoder
 from forewarn.progress import announce

@@ -5,10 +5,10 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from forewarn.api.data import file_options, input_of, open_table
+from forewarn.api.inputs.data import file_options, input_of, open_table
 from forewarn.api.results import Results
 from forewarn.api.scoring import open_scored_log
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.rule import rule_from
 from forewarn.spec import groups

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, Unpack
 
-from forewarn.api.data import Data, check_out, deliver, input_of, is_spark
-from forewarn.api.datasets import open_log_and_beside, outcome_of
-from forewarn.datasets.from_log import LogChoices
+from forewarn.api.inputs.data import Data, check_out, deliver, input_of, is_spark
+from forewarn.api.inputs.datasets import open_log_and_beside, outcome_of
+from forewarn.datasets.logs.assembly import LogChoices
 from forewarn.outcomes.definitions import Outcome
 from forewarn.progress import announce
 from forewarn.spec import groups

@@ -7,14 +7,14 @@ import polars as pl
 from msgspec import convert
 from msgspec.structs import replace
 
-from forewarn.api.data import check_out, input_of, is_spark
+from forewarn.api.inputs.data import check_out, input_of, is_spark
 from forewarn.api.scoring import scores_of
 from forewarn.campaigns.forecast import Forecast, totals
 from forewarn.columns.durations import Duration, format_duration, in_words, parse_duration
 from forewarn.errors import InputError, check_choice
 from forewarn.findings.records import Subject
 from forewarn.findings.words import words_for
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.io.outputs import write_frames
 from forewarn.outcomes.definitions import Target

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 
-from forewarn.api.data import Data, PathName, check_out, deliver, input_of, is_spark
+from forewarn.api.inputs.data import Data, PathName, check_out, deliver, input_of, is_spark
 from forewarn.api.results import Results
 from forewarn.api.scoring import campaign_of, scores_of, write_scores
 from forewarn.errors import InputError

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from forewarn.api.data import PathName
+from forewarn.api.inputs.data import PathName
 from forewarn.evaluation.slices import Slice
 from forewarn.findings.figures import local_time
 from forewarn.findings.summary import Findings, summary

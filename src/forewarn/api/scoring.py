@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 from msgspec.structs import asdict, replace
 
-from forewarn.api.data import (
+from forewarn.api.inputs.data import (
     ROW,
     PathName,
     deliver,
@@ -17,14 +17,14 @@ from forewarn.api.data import (
     open_each,
     open_table,
 )
-from forewarn.api.tables import Tables
+from forewarn.api.inputs.tables import Tables
 from forewarn.checks.broken_columns import check_table
 from forewarn.checks.broken_logs import check_log
 from forewarn.errors import InputError, listing
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
+from forewarn.fitted.inputs.table import TableInputs, rows_where
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.rule import parse_share, rule_from
-from forewarn.fitted.table_inputs import TableInputs, rows_where
 from forewarn.io.matching import matching
 from forewarn.io.options import NO_OPTIONS
 from forewarn.io.raw import RawTable

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any, Unpack
 
-from forewarn.api.data import Data, check_out, input_of
-from forewarn.api.datasets import dataset_of, saved_keywords
+from forewarn.api.inputs.data import Data, check_out, input_of
+from forewarn.api.inputs.datasets import dataset_of, saved_keywords
 from forewarn.api.model import Model
 from forewarn.errors import InputError, flag
 from forewarn.fitted.rule import rule_from

@@ -15,7 +15,7 @@ from forewarn.columns.tables import read_classes, read_keys, read_numbers
 from forewarn.errors import InputError, warn
 from forewarn.features.attributes import customer_column
 from forewarn.findings.figures import counted
-from forewarn.fitted.table_inputs import TableInputs
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.io.matching import matching
 from forewarn.io.options import FileOptions
 from forewarn.io.raw import RawTable

@@ -11,8 +11,8 @@ from forewarn.columns.roles import DATE
 from forewarn.columns.tables import TableColumn, table_levels, table_values
 from forewarn.errors import InputError, listing
 from forewarn.findings.figures import amount, percent
-from forewarn.fitted.table_inputs import TableInputs, rows_where
-from forewarn.fitted.usual import UsualColumn
+from forewarn.fitted.inputs.table import TableInputs, rows_where
+from forewarn.fitted.inputs.usual import UsualColumn
 from forewarn.io.matching import matching
 from forewarn.io.options import FileOptions
 from forewarn.io.raw import RawTable

@@ -15,8 +15,8 @@ from forewarn.columns.tables import TableColumn, read_keys
 from forewarn.errors import InputError, warn
 from forewarn.features.attributes import Attributes, AttributeSchema, customer_column
 from forewarn.findings.figures import counted, percent
-from forewarn.fitted.log_inputs import LogInputs
-from forewarn.fitted.usual import Usual, UsualColumn
+from forewarn.fitted.inputs.log import LogInputs
+from forewarn.fitted.inputs.usual import Usual, UsualColumn
 from forewarn.io.raw import RawTable
 from forewarn.logs.log import EventLog, Log
 from forewarn.subscriptions.contracts import Contracts

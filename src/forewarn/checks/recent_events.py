@@ -13,7 +13,7 @@ from forewarn.checks.broken_columns import broken
 from forewarn.columns.durations import DAY
 from forewarn.errors import listing, warn
 from forewarn.findings.figures import count, percent
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.logs.log import EventLog
 from forewarn.parallel import kernel
 

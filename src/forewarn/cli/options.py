@@ -59,7 +59,7 @@ def output(
     command: str, keywords: dict[str, Any], model: str | None = None, default: Path | None = None
 ) -> Path:
     """Settle the command's output among its keywords. It must not replace the model."""
-    from forewarn.api.data import check_out
+    from forewarn.api.inputs.data import check_out
 
     out = keywords["out"] = resolved(command, keywords).get("out", default)
     if out is None:

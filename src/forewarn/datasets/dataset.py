@@ -8,9 +8,9 @@ import numpy as np
 from forewarn.checks.answers import Answers
 from forewarn.evaluation.held_out import HeldOut
 from forewarn.findings.records import Reading, Subject
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.predictors import Columns
-from forewarn.fitted.table_inputs import TableInputs
 from forewarn.training.examples import Examples
 
 

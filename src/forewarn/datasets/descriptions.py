@@ -9,8 +9,8 @@ from forewarn.columns.dates import format_time
 from forewarn.columns.durations import DAY
 from forewarn.columns.roles import CONSTANT, IDENTIFIER
 from forewarn.columns.tables import TableColumn
-from forewarn.datasets.cohort import Cohort
-from forewarn.datasets.log_checks import tested_on
+from forewarn.datasets.logs.checks import tested_on
+from forewarn.datasets.logs.cohort import Cohort
 from forewarn.errors import listing
 from forewarn.features.measures import Stream, stream_of
 from forewarn.findings.figures import counted, percent

@@ -67,7 +67,7 @@ def action(findings: Findings, words: Words) -> str:
         f"{tally(caught)} of them {words.did}{reach}.",
         f"{others}.",
         "It holds fewer than a random list because it goes by money."
-        if rule.ranks and _by_money(backtest) and caught < random
+        if rule.ranks and _by_money(backtest) and caught < random and tally(caught) != tally(random)
         else "",
         "" if decision.profit is None else f"{profit}{words.each_time}.",
     )

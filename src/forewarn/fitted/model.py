@@ -5,12 +5,12 @@ from typing import Any
 from msgspec import Struct
 
 from forewarn.errors import InputError
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.predictors import Step
 from forewarn.fitted.rule import Rule
 from forewarn.fitted.scorer import Scorer
 from forewarn.fitted.swing import Swing
-from forewarn.fitted.table_inputs import TableInputs
 
 
 class FittedModel(Struct, frozen=True):

@@ -14,7 +14,7 @@ from forewarn.errors import InputError
 from forewarn.features.attributes import Attributes, AttributeSchema
 from forewarn.features.compute import feature_columns, feature_frame
 from forewarn.features.measures import ANY, Feature
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.io.matching import matching
 from forewarn.io.sources import RawTable
 from forewarn.logs.history import History, Snapshots

@@ -6,7 +6,7 @@ import polars as pl
 
 from forewarn.columns.durations import format_duration
 from forewarn.errors import InputError
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns
 from forewarn.io.outputs import check_distinct

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from forewarn.fitted.table_inputs import TableInputs, rows_where
+from forewarn.fitted.inputs.table import TableInputs, rows_where
 from forewarn.io.matching import matching
 from forewarn.io.sources import FileOptions, RawTable
 from forewarn.progress import announce

@@ -11,11 +11,11 @@ from forewarn.errors import warn
 from forewarn.evaluation.drift import Profile, shifts
 from forewarn.features.measures import Feature
 from forewarn.findings.figures import amount
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns
 from forewarn.fitted.scorer import BASELINE
-from forewarn.fitted.table_inputs import TableInputs
 from forewarn.logs.reading import Census, EventLog
 from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.rates import daily_rates, recent_counts, recent_span

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from forewarn.errors import InputError
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.io.outputs import atomic
 from forewarn.sql.query import Query, build_query

@@ -8,7 +8,7 @@ from typing import Any
 from forewarn.columns.dates import format_time, parse_time
 from forewarn.columns.durations import DAY
 from forewarn.errors import InputError
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.rule import Rule
 from forewarn.scoring.predictions import Predictor

@@ -14,7 +14,7 @@ from forewarn.evaluation.held_out import Rows
 from forewarn.evaluation.slices import measure
 from forewarn.findings.figures import counted
 from forewarn.findings.records import Findings, Round
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.fitted.rule import Rule
 from forewarn.fitted.scorer import BASELINE
 from forewarn.progress import announce

@@ -13,9 +13,9 @@ import numpy as np
 from forewarn.findings.figures import amount, capitalised, percent
 from forewarn.findings.records import TopicDriver
 from forewarn.findings.words import Words
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.scorer import Scorer
-from forewarn.fitted.table_inputs import TableInputs
 from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.reasons.own_names import OwnNames, column_readings
 from forewarn.scoring.reasons.topics import SILENCES, Topic, plainness, topics_of

@@ -12,24 +12,24 @@ from msgspec.structs import replace
 from forewarn.columns.dates import format_time
 from forewarn.columns.durations import format_duration, grain
 from forewarn.columns.identifiers import canonical_keys
-from forewarn.datasets.cohort import Cohort
 from forewarn.datasets.descriptions import (
     column_uses,
     file_name,
     log_reading,
     table_reading,
 )
-from forewarn.datasets.overlap import FINGERPRINT, overlap_caveat
-from forewarn.datasets.table_rows import TableRows, labelled_rows
+from forewarn.datasets.logs.cohort import Cohort
+from forewarn.datasets.tables.overlap import FINGERPRINT, overlap_caveat
+from forewarn.datasets.tables.rows import TableRows, labelled_rows
 from forewarn.errors import InputError
 from forewarn.evaluation.backtest import Backtest, Entry, HeldOut, assess
 from forewarn.evaluation.drift import Drift, Profile, Shift, shifts
 from forewarn.findings.figures import counted
 from forewarn.findings.records import AGAINST, Findings, Reading
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns
 from forewarn.fitted.scorer import BASELINE
-from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.sources import FileOptions, RawTable
 from forewarn.logs.reading import Log
 from forewarn.outcomes.horizons import INTERVAL

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from forewarn.columns.durations import format_duration
 from forewarn.columns.tables import infer_columns
-from forewarn.datasets.cohort import Cohort, Labeller
-from forewarn.datasets.from_log import Beside, LogChoices
+from forewarn.datasets.logs.assembly import Beside, LogChoices
+from forewarn.datasets.logs.cohort import Cohort, Labeller
 from forewarn.errors import warn
 from forewarn.features.attributes import Attributes, AttributeSchema, customer_column
 from forewarn.features.candidates import every_feature, likeliest_features, menus_for, relative_features

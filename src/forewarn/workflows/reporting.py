@@ -12,11 +12,11 @@ from forewarn.evaluation.backtest import Backtest, Entry, assess
 from forewarn.findings.figures import joined
 from forewarn.findings.records import Driver, Findings, Search, Subject
 from forewarn.findings.words import words_for
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.predictors import Columns
 from forewarn.fitted.rule import Rule
 from forewarn.fitted.scorer import BASELINE, Scorer
-from forewarn.fitted.table_inputs import TableInputs
 from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.horizons import further
 from forewarn.scoring.reasons.own_names import OwnNames, column_readings

@@ -9,11 +9,11 @@ from forewarn.campaigns.default_rule import held_to, refitted_to, usual_rule
 from forewarn.campaigns.swings import measured_swing, table_swing
 from forewarn.checks.backtest import check_backtest
 from forewarn.datasets.dataset import Dataset
-from forewarn.datasets.overlap import FINGERPRINT, fingerprint
+from forewarn.datasets.tables.overlap import FINGERPRINT, fingerprint
 from forewarn.evaluation.drift import profile
 from forewarn.factorize import factorize
 from forewarn.findings.summary import Findings
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.fitted.model import FittedModel, check_takes_worth
 from forewarn.fitted.precision import in_either_precision
 from forewarn.fitted.scorer import Scorer

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from forewarn.columns.dates import parse_time
-from forewarn.datasets.cohort import Cohort
-from forewarn.datasets.table_rows import labelled_rows
+from forewarn.datasets.logs.cohort import Cohort
+from forewarn.datasets.tables.rows import labelled_rows
 from forewarn.errors import InputError
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.model import FittedModel
-from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.options import FileOptions
 from forewarn.io.raw import RawTable
 from forewarn.logs.log import Log

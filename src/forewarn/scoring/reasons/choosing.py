@@ -10,7 +10,7 @@ import polars as pl
 
 from forewarn.evaluation.drift import Profile
 from forewarn.features.measures import Feature
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Columns, Step
 from forewarn.parallel import kernel

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from forewarn.columns.durations import in_words
 from forewarn.features.measures import ANY, Feature, Stream
-from forewarn.fitted.log_inputs import LogInputs
-from forewarn.fitted.table_inputs import TableInputs
+from forewarn.fitted.inputs.log import LogInputs
+from forewarn.fitted.inputs.table import TableInputs
 
 
 class OwnNames:

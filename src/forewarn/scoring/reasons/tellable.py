@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from forewarn.columns.durations import DAY
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.predictors import Step
 from forewarn.scoring.reasons.phrases import Wording

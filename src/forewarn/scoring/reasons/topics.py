@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from forewarn.features.measures import Feature, Stream, table_stream
 from forewarn.fitted.derived import Derived
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.row_summaries import STATISTICS
-from forewarn.fitted.table_inputs import TableInputs
 from forewarn.outcomes.horizons import INTERVAL
 from forewarn.scoring.reasons.own_names import OwnNames, is_update
 

@@ -11,9 +11,9 @@ from forewarn.columns.durations import DAY
 from forewarn.columns.tables import TableColumn
 from forewarn.features.measures import ANY, Feature
 from forewarn.findings.figures import amount, percent
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.fitted.model import FittedModel
-from forewarn.fitted.table_inputs import TableInputs
 from forewarn.io.outputs import as_text
 from forewarn.scoring.reasons.own_names import OwnNames, column_readings, is_all_activity, window_words
 from forewarn.scoring.reasons.phrases import Figure, Phrase, Wording, against_average, ago, ahead, say

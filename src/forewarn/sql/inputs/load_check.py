@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from forewarn.columns.durations import DAY, HOUR
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.sql.inputs.events import EventTable
 from forewarn.sql.syntax.expressions import Sql, column, named
 from forewarn.sql.syntax.stages import Stages, select

@@ -9,7 +9,7 @@ from forewarn.columns.durations import DAY, LONGEST
 from forewarn.errors import InputError
 from forewarn.features.attributes import AttributeSchema
 from forewarn.features.measures import Feature
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.io.matching import matching
 from forewarn.logs.schema import TableSchema
 from forewarn.outcomes.definitions import Target

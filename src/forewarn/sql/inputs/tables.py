@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from sqlglot import exp
 
-from forewarn.fitted.export_date import TOP, ExportDate
-from forewarn.fitted.table_inputs import TableInputs
+from forewarn.fitted.inputs.export_date import TOP, ExportDate
+from forewarn.fitted.inputs.table import TableInputs
 from forewarn.sql.inputs.cells import Cells
 from forewarn.sql.inputs.conditions import condition
 from forewarn.sql.syntax.expressions import Sql, column, named

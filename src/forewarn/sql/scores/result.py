@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from forewarn.errors import InputError
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.fitted.model import FittedModel
 from forewarn.fitted.rule import Rule
 from forewarn.scoring.reasons.choosing import Reasons

@@ -16,15 +16,15 @@ from forewarn.columns.tables import infer_columns, read_classes, read_keys
 from forewarn.columns.typed import holds_amounts
 from forewarn.datasets.dataset import Dataset
 from forewarn.datasets.descriptions import column_uses, file_name, table_reading, table_subject
-from forewarn.datasets.overlap import fingerprint, overlap_caveat
-from forewarn.datasets.table_dates import counted_back
-from forewarn.datasets.table_rows import TableRows, chosen_rows, labelled_rows, with_labels
-from forewarn.datasets.table_split import HELD_OUT_ONE_IN, row_times, split_rows
+from forewarn.datasets.tables.dates import counted_back
+from forewarn.datasets.tables.overlap import fingerprint, overlap_caveat
+from forewarn.datasets.tables.rows import TableRows, chosen_rows, labelled_rows, with_labels
+from forewarn.datasets.tables.split import HELD_OUT_ONE_IN, row_times, split_rows
 from forewarn.errors import InputError
 from forewarn.findings.figures import counted
 from forewarn.findings.records import ColumnUse
-from forewarn.fitted.table_inputs import TableInputs
-from forewarn.fitted.usual import Usual
+from forewarn.fitted.inputs.table import TableInputs
+from forewarn.fitted.inputs.usual import Usual
 from forewarn.io.matching import matching
 from forewarn.io.sources import FileOptions, RawTable
 from forewarn.progress import announce

@@ -11,7 +11,7 @@ from forewarn.columns.tables import TableColumn
 from forewarn.features.attributes import Attributes, AttributeSchema
 from forewarn.features.compute import feature_columns
 from forewarn.features.measures import Feature
-from forewarn.fitted.usual import Usual
+from forewarn.fitted.inputs.usual import Usual
 from forewarn.io.sources import FileOptions
 from forewarn.logs.history import History, Snapshots
 from forewarn.logs.reading import LogSchema

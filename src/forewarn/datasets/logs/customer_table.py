@@ -9,9 +9,9 @@ import numpy as np
 from forewarn.checks.answers import Answers
 from forewarn.columns.durations import DAY
 from forewarn.columns.tables import infer_columns
-from forewarn.datasets.cohort import Cohort
 from forewarn.datasets.descriptions import column_uses
-from forewarn.datasets.log_checks import check_attributes
+from forewarn.datasets.logs.checks import check_attributes
+from forewarn.datasets.logs.cohort import Cohort
 from forewarn.errors import InputError, listing
 from forewarn.features.attributes import Attributes, AttributeSchema, customer_column
 from forewarn.findings.records import ColumnUse

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import polars as pl
 from msgspec.structs import replace
 
-from forewarn.api.sections import as_objects
+from forewarn.api.inputs.sections import as_objects
 from forewarn.errors import InputError
 from forewarn.io.options import NO_OPTIONS
 from forewarn.io.outputs import check_output, check_table_suffix, write_frames

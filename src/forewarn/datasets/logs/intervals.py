@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from forewarn.datasets.cohort import Cohort
-from forewarn.fitted.log_inputs import clocks_ahead
+from forewarn.datasets.logs.cohort import Cohort
+from forewarn.fitted.inputs.log import clocks_ahead
 from forewarn.outcomes.cutoffs import too_short
 from forewarn.outcomes.horizons import INTERVAL, in_interval
 from forewarn.training.examples import Examples

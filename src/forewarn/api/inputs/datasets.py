@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from forewarn.api.data import file_options, open_beside, open_table
-from forewarn.api.tables import Tables
+from forewarn.api.inputs.data import file_options, open_beside, open_table
+from forewarn.api.inputs.tables import Tables
 from forewarn.datasets.dataset import Dataset
 from forewarn.datasets.descriptions import column_uses
-from forewarn.datasets.from_log import Beside, LogChoices, log_dataset
-from forewarn.datasets.from_table import TableChoices, table_dataset
+from forewarn.datasets.logs.assembly import Beside, LogChoices, log_dataset
+from forewarn.datasets.tables.assembly import TableChoices, table_dataset
 from forewarn.errors import InputError, flag
 from forewarn.findings.records import ColumnUse
 from forewarn.io.matching import matching

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from forewarn.api.data import open_log, open_table
+from forewarn.api.inputs.data import open_log, open_table
 from forewarn.columns.dates import format_time
 from forewarn.errors import InputError, listing, warn
 from forewarn.io.options import FileOptions

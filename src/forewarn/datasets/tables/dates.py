@@ -10,7 +10,7 @@ from forewarn.columns.dates import format_time, parse_time
 from forewarn.columns.durations import DAY
 from forewarn.columns.roles import DATE
 from forewarn.columns.tables import TableColumn, infer_columns, table_values
-from forewarn.fitted.export_date import ExportDate, export_date
+from forewarn.fitted.inputs.export_date import ExportDate, export_date
 from forewarn.io.sources import FileOptions, RawTable
 
 _SHORTEST_SPANS = {"weekday": 120, "month": 700}

@@ -9,7 +9,7 @@ from forewarn.checks.answers import Answers, leak_error
 from forewarn.checks.attributes import AttributeChecks, LogAttributes
 from forewarn.checks.returns import check_leavers_stay_gone, check_schedule
 from forewarn.checks.today import Today
-from forewarn.datasets.cohort import Cohort
+from forewarn.datasets.logs.cohort import Cohort
 from forewarn.errors import InputError
 from forewarn.findings.figures import percent
 from forewarn.logs.history import Snapshots

@@ -8,7 +8,7 @@ from forewarn.columns.identifiers import stable_hashes
 from forewarn.columns.tables import read_classes, read_keys, read_numbers
 from forewarn.errors import InputError
 from forewarn.evaluation.held_out import HeldOut
-from forewarn.fitted.table_inputs import TableInputs, rows_where
+from forewarn.fitted.inputs.table import TableInputs, rows_where
 from forewarn.io.matching import matching
 from forewarn.io.sources import FileOptions, RawTable
 from forewarn.scoring.worth import check_worth, table_worth

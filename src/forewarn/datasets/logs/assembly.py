@@ -7,18 +7,18 @@ import numpy as np
 
 from forewarn.checks.answers import Answers
 from forewarn.checks.broken_logs import usual_log
-from forewarn.datasets.cohort import Cohort
-from forewarn.datasets.customer_table import CustomerTable
 from forewarn.datasets.dataset import Dataset
 from forewarn.datasets.descriptions import activity_note, log_reading, log_subject
-from forewarn.datasets.intervals import stacked
-from forewarn.datasets.log_checks import check_attributes, check_cohort, labelled_share
-from forewarn.datasets.log_examples import LogExamples
+from forewarn.datasets.logs.checks import check_attributes, check_cohort, labelled_share
+from forewarn.datasets.logs.cohort import Cohort
+from forewarn.datasets.logs.customer_table import CustomerTable
+from forewarn.datasets.logs.examples import LogExamples
+from forewarn.datasets.logs.intervals import stacked
 from forewarn.errors import InputError, listing
 from forewarn.features.candidates import Edges
 from forewarn.findings.figures import counted
 from forewarn.findings.records import ColumnUse
-from forewarn.fitted.log_inputs import LogInputs
+from forewarn.fitted.inputs.log import LogInputs
 from forewarn.io.matching import plain
 from forewarn.io.sources import RawTable
 from forewarn.logs.history import Snapshots

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from forewarn.columns.tables import TableColumn, table_values
 from forewarn.errors import InputError
-from forewarn.fitted.export_date import ExportDate
-from forewarn.fitted.usual import Usual
+from forewarn.fitted.inputs.export_date import ExportDate
+from forewarn.fitted.inputs.usual import Usual
 from forewarn.io.sources import FileOptions, RawTable
 
 

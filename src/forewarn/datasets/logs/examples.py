@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from forewarn.datasets.cohort import Cohort
-from forewarn.datasets.window_source import narrowed
+from forewarn.datasets.logs.cohort import Cohort
+from forewarn.datasets.logs.window_source import narrowed
 from forewarn.features.buying import projections
 from forewarn.features.candidates import (
     Edges,

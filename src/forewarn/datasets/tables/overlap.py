@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from forewarn.datasets.table_rows import row_hashes
+from forewarn.datasets.tables.rows import row_hashes
 from forewarn.findings.figures import percent
 from forewarn.training.examples import Examples
 

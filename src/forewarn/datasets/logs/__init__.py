@@ -1,0 +1,1 @@
+"""The snapshots, features and split of a log."""

@@ -1,0 +1,1 @@
+"""The rows and split of a wide table."""
