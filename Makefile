@@ -38,7 +38,7 @@ bench: .venv/peers .venv/featuretools
 
 .venv/lowest: .venv/product
 	$(PYTHON) -m venv --clear --without-pip $@
-	sed -n '/^dependencies/,/^cloud/p' pyproject.toml | grep -oE '[a-z0-9-]+(\[[a-z]+\])?>=[0-9.]+' | sed 's/>=/==/' > $@/floors.txt
+	sed -n '/^dependencies/,/^databases/p' pyproject.toml | grep -oE '[a-z0-9-]+(\[[a-z]+\])?>=[0-9.]+' | sed 's/>=/==/' > $@/floors.txt
 	$(BIN)/python -m pip --python $@ install --quiet --editable . --requirement $@/floors.txt --group test
 	touch $@
 
