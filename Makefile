@@ -15,7 +15,7 @@ test: .venv/test
 
 # The quick tests, with every dependency at the lowest version that pyproject.toml allows.
 test-lowest: .venv/lowest
-	NUMBA_CACHE_DIR=$</kernels $</bin/python -m pytest -q -n 2 $(QUICK_TESTS)
+	NUMBA_CACHE_DIR=$(CURDIR)/$</kernels $</bin/python -m pytest -q -n 2 $(QUICK_TESTS)
 
 lint: .venv/test .venv/lint
 	$(BIN)/ruff check .
