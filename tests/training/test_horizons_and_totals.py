@@ -122,3 +122,14 @@ def test_an_amount_that_the_model_reads_can_be_carried_too():
     assert scores.select(latest.columns).equals(
         scores.select("customer_id").join(latest, "customer_id", maintain_order="left")
     )
+
+
+def test_a_long_history_leans_on_its_recent_years():
+    rng, who = np.random.default_rng(0), np.repeat(np.arange(600), 40)
+    quarter = np.tile(np.arange(40), 600)
+    present = rng.random(len(who)) < np.where(quarter < 28, 0.5, 0.8)
+    times = np.datetime64(START, "D") + quarter * 91 + rng.integers(0, 91, len(who))
+    log = pl.DataFrame({"customer_id": who, "timestamp": times}).filter(present)
+    model = fw.train(log, fw.Churn("91d"), until=day(40 * 91), measures="recency", **FEW)
+    overall = model.training_frame(log)["label"].mean()
+    assert 0.2 < model.score(log, until=day(40 * 91))["probability"].mean() < overall - 0.03

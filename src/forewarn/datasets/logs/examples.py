@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from forewarn.columns.durations import DAY
 from forewarn.datasets.logs.cohort import Cohort
 from forewarn.datasets.logs.window_source import narrowed
 from forewarn.features.buying import projections
@@ -47,6 +48,11 @@ class LogExamples:
             prior = []
         candidates = prior + self._candidates(menus, windows, measures, cohort.rows_at(plan.training))
         snapshots, contracts = cohort.labelled.snapshots, cohort.contracts
+        if contracts and len(menus) == 1 and not prior:
+            candidates, baseline = (
+                [],
+                [],
+            )  # the only events are starts, which the subscriptions describe better
         self._own = contracts.at(cohort.history.keys(snapshots), snapshots.cutoffs) if contracts else {}
         if contracts and windows is None and measures is None:
             candidates += relative_features(menus, contracts.schema.sizes)
@@ -107,6 +113,8 @@ class LogExamples:
     def _add_subscriptions(self, contracts: Contracts) -> None:
         schema, examples, columns = contracts.schema, self.examples, self._own
         readings = {name: reading for name, reading in schema.readings.items() if _varies(columns[name])}
+        if not schema.term and self.cohort.target.horizon >= 365 * DAY:
+            readings.pop(schema.feature("renewal"), None)  # every window holds an anniversary
         self.examples = replace(
             examples,
             base=examples.base | {name: columns[name] for name in readings},

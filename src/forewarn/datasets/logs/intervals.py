@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from forewarn.columns.durations import DAY
 from forewarn.datasets.logs.cohort import Cohort
 from forewarn.fitted.inputs.log import clocks_ahead
 from forewarn.outcomes.cutoffs import too_short
 from forewarn.outcomes.horizons import INTERVAL, in_interval
 from forewarn.training.examples import Examples
 
-_LATEST_TO_EARLIEST = 8.0
-"""The ratio of weights, for a total. Spending drifts with prices and habits more than staying does."""
+_RECENT, _HALF_LIFE, _MOST_HALVINGS = 730 * DAY, 365 * DAY, 3
+"""Businesses change, so beyond two years a snapshot's weight halves every year, down to an eighth."""
 _LATER_SHARE, _FEW_ROWS = 0.5, 5_000
 """The later intervals together add this share of rows, which bounds their cost. Few rows are all kept."""
 
@@ -27,8 +28,7 @@ def stacked(
     """
     target, labelled = cohort.target, cohort.labelled[rows]
     snapshots, by_horizon = labelled.snapshots, [labelled.labels, *labelled.later]
-    if target.kind == "total":
-        examples = replace(examples, weights=_by_recency(cohort.labelled.snapshots.cutoffs, rows))
+    examples = replace(examples, weights=_by_recency(cohort, rows))
     if not target.later:
         return examples if len(rows) == len(examples) else examples[rows], ()
     # A customer's neighbouring cutoffs share most of a later interval, so they take turns to teach it.
@@ -67,8 +67,11 @@ def stacked(
     return whole, values
 
 
-def _by_recency(cutoffs: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    weights = _LATEST_TO_EARLIEST ** np.interp(
-        cutoffs, [cutoffs[rows].min(), cutoffs[rows].max() + 1], [0, 1]
-    )
+def _by_recency(cohort: Cohort, rows: np.ndarray) -> np.ndarray:
+    cutoffs = cohort.labelled.snapshots.cutoffs
+    ages = cutoffs[rows].max() - cutoffs
+    halvings = (ages - _RECENT) / _HALF_LIFE
+    if cohort.target.kind == "total":  # spending drifts faster than staying, so even a short log is tilted
+        halvings = _MOST_HALVINGS * ages / max(ages.max(), 1)
+    weights = 0.5 ** np.clip(halvings, 0, _MOST_HALVINGS)
     return np.asarray(weights / weights[rows].mean())
