@@ -62,6 +62,8 @@ class Defaults:
     """A model with a smaller share would add more to scoring and to SQL than to accuracy."""
     calibration_slopes: tuple[float, float] = (0.05, 1.5)
     """A model with no signal has a slope of noise, which these bounds keep from reversing or inflating it."""
+    prior_power: float = 0.7
+    """The prior is raised to this power. In full, it ranked customers worse than the models could undo."""
     least_prior: float = 0.05
     """This part of their mean is added to prior estimates, as no factor can correct one of zero."""
 

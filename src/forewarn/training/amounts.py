@@ -31,8 +31,8 @@ def offset_of(examples: Examples) -> Additive | None:
     )
     logs = shape.apply(examples.base[examples.offset].astype(np.float64))
     centre = float(np.average(logs, weights=examples.weights))
-    scale = mean / np.average(np.exp(logs - centre), weights=examples.weights)
-    return Additive(float(np.log(scale)), (Term(examples.offset, shape, 1.0, centre),))
+    scale = mean / np.average(np.exp(DEFAULTS.prior_power * (logs - centre)), weights=examples.weights)
+    return Additive(float(np.log(scale)), (Term(examples.offset, shape, DEFAULTS.prior_power, centre),))
 
 
 def relative_to(offset: Additive | None, examples: Examples) -> Examples:
