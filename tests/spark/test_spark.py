@@ -9,8 +9,6 @@ import forewarn as fw
 from forewarn.api.inputs.data import open_log
 from forewarn.logs.reading import origin_of
 from forewarn.logs.tables import Events, Link
-from forewarn.spark.frames import spark_schema
-from forewarn.spark.log import SparkLog
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +68,10 @@ def test_a_table(spark):
 
 
 def test_spark_and_local_tables_together(spark):
+    # Imported here so that the file is collected, and skipped, without PySpark.
+    from forewarn.spark.frames import spark_schema
+    from forewarn.spark.log import SparkLog
+
     rows = shop().with_row_index("event_id").with_columns(user=pl.format("u{}", "customer_id"))
     usage, users = pl.concat([rows, rows.head(50)]).drop("customer_id"), rows.select("user", "customer_id")
     tickets = shop().gather_every(9).select("customer_id", "timestamp", stars=pl.int_range(pl.len()) % 5)
