@@ -1,13 +1,12 @@
 """Serve requests on bqemulator, which runs in an environment of its own. `engines.Emulator` starts it."""
 
 import asyncio
-import json
-import sys
 import threading
 from importlib.resources import files
 
 import duckdb
 import pyarrow.parquet as pq
+from answering import answer_requests
 from bqemulator.config import Settings
 from bqemulator.server import EmulatorServer
 from google.api_core.client_options import ClientOptions
@@ -59,11 +58,5 @@ asyncio.run_coroutine_threadsafe(emulator.start(), loop).result()
 endpoint = ClientOptions(api_endpoint=f"http://127.0.0.1:{emulator.rest_port}")
 client = bigquery.Client("test", AnonymousCredentials(), client_options=endpoint)
 client.create_dataset("app")
-for line in sys.stdin:
-    action, *arguments = json.loads(line)
-    try:
-        {"load": load, "run": run}[action](*arguments)
-        print("answer null", flush=True)
-    except Exception as error:
-        print("answer", json.dumps(str(error)), flush=True)
+answer_requests(load=load, run=run)
 asyncio.run_coroutine_threadsafe(emulator.stop(), loop).result()

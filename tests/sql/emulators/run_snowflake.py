@@ -3,11 +3,9 @@
 It stands in for the connector within this process, so nothing opens a socket.
 """
 
-import json
-import sys
-
 import pyarrow as pa
 import pyarrow.parquet as pq
+from answering import answer_requests
 from fakesnow.instance import FakeSnow
 
 
@@ -33,10 +31,4 @@ def run(statements, path):
 server = FakeSnow()
 server.duck_conn.execute("SET GLOBAL autoinstall_known_extensions = false")
 connection = server.connect(database="TEST", schema="APP")
-for line in sys.stdin:
-    action, *arguments = json.loads(line)
-    try:
-        {"load": load, "run": run}[action](*arguments)
-        print("answer null", flush=True)
-    except Exception as error:
-        print("answer", json.dumps(str(error)), flush=True)
+answer_requests(load=load, run=run)
